@@ -1,0 +1,3 @@
+from osnbench.cli import main
+
+main()

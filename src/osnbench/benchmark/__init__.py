@@ -1,0 +1,1 @@
+"""Prediction, scoring, statistics and the audit."""

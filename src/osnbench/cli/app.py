@@ -1,0 +1,37 @@
+"""The Typer application and the options that commands share.
+
+Commands import the library inside their bodies, which keeps `--help` quick.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, help="Processes to use.", show_default="all cores"),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+WorkspaceDir = Annotated[
+    Path, typer.Option("--workspace", "-w", help="The workspace, or a folder inside it.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("osnbench"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Build deepfake datasets and measure how detectors survive online social networks."""

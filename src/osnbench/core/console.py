@@ -1,0 +1,22 @@
+"""Messages and progress bars. They go to standard error, so results can be piped."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+T = TypeVar("T")
+
+# Without markup, a file name such as "[red]clip.mp4" prints as it is.
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    console.print(f"Warning: {message}", style="yellow")
+
+
+def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, redirect_stdout=False, disable=not total) as bar:
+        yield from bar.track(items, total=total, description=description)

@@ -1,0 +1,1 @@
+"""The format of every table that osnbench stores."""

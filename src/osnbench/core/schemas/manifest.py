@@ -1,0 +1,46 @@
+"""The manifest: one row for each video file of a dataset."""
+
+import pyarrow as pa
+
+from osnbench.core.tables import TableFormat
+
+ORIGINAL = "original"
+# Marks a channel of copies that really went through a platform, as in "facebook-real".
+REAL_SUFFIX = "-real"
+
+MANIFEST = TableFormat(
+    "manifest",
+    1,
+    pa.schema(
+        {
+            "dataset": pa.string(),
+            "layout": pa.string(),
+            "video_id": pa.string(),
+            "path": pa.string(),
+            "relative_path": pa.string(),  # POSIX, from the dataset's root
+            "label": pa.string(),  # real, fake or null
+            "method": pa.string(),
+            "compression": pa.string(),
+            "split": pa.string(),  # train, val, test, or null where the video is left out
+            "split_origin": pa.string(),  # official, derived or forced
+            "group": pa.string(),
+            "source_id": pa.string(),  # the real video whose footage a fake keeps
+            "channel": pa.string(),  # "original", or the real channel of a transmitted copy
+            "copy_of": pa.string(),  # for a transmitted copy, the id that its results go under
+            "mask_path": pa.string(),
+            "mask_kind": pa.string(),  # official, exact, derived or null
+            "status": pa.string(),
+            "sha256": pa.string(),
+            "mask_sha256": pa.string(),
+            "width": pa.int32(),
+            "height": pa.int32(),
+            "fps": pa.float64(),
+            "duration_s": pa.float64(),
+            "n_frames": pa.int32(),
+            "bitrate_kbps": pa.float64(),
+            "codec": pa.string(),
+            "has_audio": pa.bool_(),
+            "encoder_settings": pa.string(),
+        }
+    ),
+)

@@ -1,0 +1,65 @@
+"""Validated settings from the YAML files that users write."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from osnbench.core.errors import OsnbenchError
+
+# Names become parts of file names.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w+.-]*$", max_length=80)]
+
+
+class Settings(BaseModel):
+    """Immutable, and refuses a key that it does not know by naming those it does."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            for key in data:
+                if key not in cls.model_fields:
+                    raise ValueError(unknown_name("key", str(key), list(cls.model_fields)))
+        return data
+
+    @classmethod
+    def parse(cls, data: Any, source: str) -> Self:
+        """Validate `data`. An error names `source`, the field and what was expected."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            problems = "; ".join(_describe(problem) for problem in error.errors())
+            raise OsnbenchError(f"{source}: {problems}") from None
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls.parse(read_yaml(path), str(path))
+
+
+def read_yaml(path: Path) -> Any:
+    """Read YAML 1.2, as DVC does: `1e-4` is a number and a repeated key is an error."""
+    try:
+        return YAML(typ="safe").load(path.read_bytes()) or {}
+    except YAMLError as error:
+        raise OsnbenchError(f"{path} is not valid YAML: {error}") from None
+
+
+def unknown_name(kind: str, name: str, known: list[str]) -> str:
+    """The message for a name that is not among `known`, with the closest one as a hint."""
+    closest = get_close_matches(name.lower(), known, n=1)
+    hint = f" (did you mean {closest[0]!r}?)" if closest else ""
+    return f"unknown {kind} {name!r}{hint}; expected one of: {', '.join(known)}"
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    field = ".".join(str(part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] not in ("missing", "value_error"):
+        message += f", not {problem['input']!r}"
+    return f"{field}: {message}" if field else message

@@ -1,0 +1,44 @@
+"""The resumable store: finished work, named by `content_key` of what decided it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+class Records:
+    """Small JSON results by key. Only the coordinating process writes them."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def get(self, key: str) -> Any | None:
+        row = self._connection.execute("SELECT value FROM records WHERE key = ?", [key]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, key: str, value: Any) -> None:
+        self._connection.execute("REPLACE INTO records VALUES (?, ?)", [key, json.dumps(value)])
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    def path(self, kind: str, key: str, suffix: str) -> Path:
+        """Where an entry lies. Write it with `atomic_path`: an entry that exists is whole."""
+        return self.root / kind / key[:2] / f"{key}{suffix}"
+
+    @contextmanager
+    def records(self, kind: str) -> Iterator[Records]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        # Each put commits at once, so a kill loses only the work in flight.
+        database = sqlite3.connect(self.root / f"{kind}.sqlite", isolation_level=None, timeout=60)
+        with closing(database):
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT)"
+            )
+            yield Records(database)

@@ -1,0 +1,78 @@
+"""Parquet tables that carry their format's name and version, and where they came from."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.files import atomic_path
+
+_STAMP = b"osnbench"
+
+Rows = pd.DataFrame | Iterable[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    name: str
+    version: int
+    schema: pa.Schema
+
+    def table(self, rows: Rows) -> pa.Table:
+        """Rows in this format. A column that they lack is null; one too many is dropped."""
+        if not isinstance(rows, pd.DataFrame):
+            return pa.Table.from_pylist(list(rows), self.schema)
+        columns = [
+            pa.array(rows[field.name], from_pandas=True).cast(field.type)
+            if field.name in rows and rows[field.name].notna().any()
+            else pa.nulls(len(rows), field.type)
+            for field in self.schema
+        ]
+        return pa.Table.from_arrays(columns, schema=self.schema)
+
+    def stamped_schema(self, provenance: Mapping[str, Any]) -> pa.Schema:
+        stamp = {"format": self.name, "version": self.version, "provenance": provenance}
+        return self.schema.with_metadata({_STAMP: json.dumps(stamp, sort_keys=True)})
+
+    def write(self, rows: Rows, path: Path, provenance: Mapping[str, Any] | None = None) -> None:
+        metadata = self.stamped_schema(provenance or {}).metadata
+        with atomic_path(path) as partial:
+            table = self.table(rows).replace_schema_metadata(metadata)
+            pq.write_table(table, partial, compression="zstd")
+
+    def provenance(self, path: Path) -> dict[str, Any]:
+        """What the writer recorded, after checking that `path` is in this format."""
+        try:
+            metadata = pq.read_schema(path).metadata or {}
+        except FileNotFoundError:
+            raise OsnbenchError(f"There is no {self.name} table at {path}") from None
+        except (pa.ArrowInvalid, OSError) as error:
+            raise OsnbenchError(f"{path} is not a readable Parquet file: {error}") from None
+        # A table that the user filtered and saved again has lost its stamp.
+        stamp = json.loads(metadata.get(_STAMP, "{}"))
+        if stamp.get("format", self.name) != self.name:
+            raise OsnbenchError(f"{path} is a {stamp['format']} table, not a {self.name} table")
+        if stamp.get("version", self.version) > self.version:
+            raise OsnbenchError(f"{path} was written by a newer osnbench; upgrade to read it")
+        return stamp.get("provenance", {})
+
+    def read(self, path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        self.provenance(path)
+        file = pq.ParquetFile(path)
+        wanted = list(columns or self.schema.names)
+        if missing := [name for name in wanted if name not in file.schema_arrow.names]:
+            raise OsnbenchError(
+                f"{path} is not a {self.name} table: it lacks the columns {', '.join(missing)}"
+            )
+        return file.read(wanted).to_pandas()
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as plain dictionaries in which a missing value is None, never NaN."""
+    return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()

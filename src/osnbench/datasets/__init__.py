@@ -1,0 +1,1 @@
+"""From raw folders to manifests, masks and face clips."""

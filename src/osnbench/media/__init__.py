@@ -1,0 +1,1 @@
+"""Timestamped probing, decoding and encoding of video."""

@@ -1,0 +1,1 @@
+"""The detector protocol, networks, recipes and training."""

@@ -1,0 +1,1 @@
+"""Workspaces, their parameters and the DVC stages."""

@@ -1,0 +1,46 @@
+"""A workspace: a folder with `params.yaml` and `dvc.yaml`, and where each stage's output lies."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.store import Store
+from osnbench.pipeline.params import Params
+
+JOBS_VARIABLE = "OSNBENCH_JOBS"
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root = root.resolve()
+        self.params_file = root / "params.yaml"
+        self.private = root / ".osnbench"
+        self.store = Store(self.private / "store")
+        self.channel_profiles = root / "channels"
+        self.recipes = root / "recipes"
+        self.data = root / "data"
+        self.manifest = self.data / "manifest.parquet"
+        self.transcodes = self.data / "transcodes.parquet"
+        self.models = root / "models"
+        self.results = root / "results"
+
+    @classmethod
+    def containing(cls, folder: Path) -> "Workspace":
+        folder = folder.resolve()
+        for root in (folder, *folder.parents):
+            if (root / "params.yaml").is_file() and (root / "dvc.yaml").is_file():
+                return cls(root)
+        raise OsnbenchError(
+            f"{folder} is not in a workspace (a folder with params.yaml and dvc.yaml); "
+            "make one with `osnbench init DIR`"
+        )
+
+    @cached_property
+    def params(self) -> Params:
+        return Params.load(self.params_file)
+
+    @property
+    def jobs(self) -> int | None:
+        """Not a parameter, because it must never make DVC run a stage again."""
+        return int(os.environ.get(JOBS_VARIABLE) or 0) or None

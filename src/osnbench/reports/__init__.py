@@ -1,0 +1,1 @@
+"""Leaderboards, figures and exports, derived from saved tables."""

@@ -1,0 +1,1 @@
+"""What is done to pixels: platform channels, face finding, motion and blending."""
