@@ -1,0 +1,107 @@
+"""What a detector is given and what it answers. A detector inherits nothing from this module."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Protocol
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from osnbench.core.sampling import ProtocolName
+from osnbench.core.settings import Settings
+
+
+class InputSpec(Settings):
+    """What a detector needs. Its `spec` attribute holds one, or a dictionary of these keys."""
+
+    kind: Literal["faces", "video"] = "faces"
+    size: Annotated[int, Field(ge=8)] = 224
+    margin: Annotated[float, Field(ge=1)] | None = None  # crop side / face side; None: as stored
+    length: PositiveInt | None = None  # exactly this many frames a call; None: whole clips
+    protocol: ProtocolName | None = None  # None: the workspace's
+    # Applied to RGB values from 0 to 1, to give `Clip.pixels`.
+    mean: tuple[float, float, float] = (0, 0, 0)
+    std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1, 1, 1)
+    motion: bool = False
+    audio_rate: PositiveInt | None = None  # samples a second; None: no audio wanted
+    audio_s: PositiveFloat = 1.0  # of sound around the middle of each clip
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One face over T frames, cropped to S pixels. It holds no label and no true mask."""
+
+    spec: InputSpec
+    images: np.ndarray  # (T, S, S, 3) RGB uint8
+    times_s: np.ndarray  # (T,)
+    landmarks: np.ndarray  # (T, 68, 2) in crop pixels
+    next_landmarks: np.ndarray  # the same in the video's next frame; NaN where lost
+    next_times_s: np.ndarray
+    motion: np.ndarray | None = None  # (T, S, S, 2) in crop pixels, if `spec.motion`
+    has_motion: np.ndarray | None = None  # (T,) bool
+    audio: np.ndarray | None = None  # mono float32; None if not wanted or the video has none
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """The images as networks take them: (T, 3, S, S) float32, normalised as `spec` says."""
+        mean, std = np.array([self.spec.mean, self.spec.std], np.float32)
+        return np.ascontiguousarray(
+            ((self.images / np.float32(255) - mean) / std).transpose(0, 3, 1, 2)
+        )
+
+
+@dataclass(frozen=True)
+class Video:
+    """A whole video as it left one channel, for a detector whose `spec.kind` is "video"."""
+
+    path: Path
+    audio: np.ndarray | None = None  # the whole track, at `spec.audio_rate`
+
+
+@dataclass(frozen=True)
+class Output:
+    """An answer with masks. Any object with these two attributes will do."""
+
+    scores: Any  # probability of fake: one number, or one for each frame
+    masks: Any = None  # (T, H, W) probability that a pixel of the crop is forged
+
+
+class Detector(Protocol):
+    """Only `predict` is required. These are used where a detector has them:
+
+    spec           an `InputSpec` or a dictionary of its keys
+    predict_batch  takes a list of one video's clips and returns a list of answers
+    threshold      the score from which a video counts as fake, chosen on validation data
+    aggregation    how frame scores become a video's score: an `Aggregation` or a dictionary
+    localizes      True if answers have masks, so that a video with no face costs its pixels
+    card           a dictionary of JSON values, such as the training data, for the results
+    """
+
+    def predict(self, sample: Any, /) -> Any:
+        """Answer a `Clip` or a `Video` with a probability of fake, one a frame, or an `Output`.
+
+        Raise `VideoError(reason)` to leave the video undecided, as for a missing audio track.
+        """
+
+
+class Aggregation(Settings):
+    """From a track's frame scores to its score, and from the tracks' scores to the video's."""
+
+    frames: Literal["mean", "median", "max", "confident"] = "mean"
+    tracks: Literal["max", "mean"] = "max"
+
+    def track_score(self, scores: np.ndarray) -> float:
+        pool = _confident_mean if self.frames == "confident" else getattr(np, self.frames)
+        return float(pool(scores))
+
+    def video_score(self, track_scores: list[float]) -> float:
+        return float(getattr(np, self.tracks)(track_scores))
+
+
+def _confident_mean(scores: np.ndarray) -> float:
+    """Seferbekov's rule: where enough frames are sure, the unsure ones are left out."""
+    fake, real = scores[scores > 0.8], scores[scores < 0.2]
+    if len(fake) > len(scores) // 2.5 and len(fake) > 11:
+        return fake.mean()
+    return real.mean() if len(real) > 0.9 * len(scores) else scores.mean()
