@@ -1,0 +1,74 @@
+"""Face Mesh: confirms that a region holds a face and fits its 68 anchors."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from osnbench.transforms.faces.litert import INPUT_SIZE, Network
+from osnbench.transforms.faces.region import Region
+from osnbench.transforms.faces.weights import FACE_MESH
+
+# Which of Face Mesh's 468 points stand for the usual 68. Left and right are the picture's.
+_ANCHORS = [
+    *(127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356),  # jaw
+    *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300),  # brows
+    *(168, 197, 5, 4, 98, 97, 2, 326, 327),  # nose
+    *(33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380),  # eyes
+    *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181),  # outer lips
+    *(78, 82, 13, 312, 308, 317, 14, 87),  # inner lips
+]
+_LEFT_EYE_CORNER, _RIGHT_EYE_CORNER = 33, 263
+_THUMBNAIL_STEP = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    landmarks: np.ndarray  # (68, 2) float32; a pixel's centre is at whole coordinates
+    region: Region  # where to look for this face in a neighbouring frame
+    confidence: float  # Face Mesh's logit
+    thumbnail: np.ndarray  # upright and tiny, for recognising the face in another clip
+
+    @property
+    def box(self) -> np.ndarray:
+        return np.concatenate([self.landmarks.min(axis=0), self.landmarks.max(axis=0)])
+
+    @property
+    def side(self) -> float:
+        return float(np.ptp(self.landmarks, axis=0).max())
+
+    def overlaps(self, other: "Face") -> bool:
+        """Whether the two are fits of one face: they share half of the smaller box."""
+        a, b = self.box, other.box
+        shared = (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0).prod()
+        return bool(shared > 0.5 * min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))
+
+
+class FaceMesh:
+    def __init__(self) -> None:
+        self._network = Network(FACE_MESH)
+
+    def __call__(self, image: np.ndarray, region: Region) -> Face:
+        to_frame = region.to_frame(INPUT_SIZE)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        crop = cv2.warpAffine(
+            image, to_frame, (INPUT_SIZE, INPUT_SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        mesh, confidence = self._network(crop.astype(np.float32) / 255)
+        points = (mesh.reshape(-1, 3)[:, :2] - 0.5) @ to_frame[:, :2].T + to_frame[:, 2]
+        size = INPUT_SIZE // _THUMBNAIL_STEP
+        return Face(
+            landmarks=points[_ANCHORS].astype(np.float32),
+            region=_region_of(points @ [1, 1j]),
+            confidence=confidence.item(),
+            thumbnail=cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA),
+        )
+
+
+def _region_of(points: np.ndarray) -> Region:
+    eye_line = points[_RIGHT_EYE_CORNER] - points[_LEFT_EYE_CORNER]
+    direction = np.exp(1j * np.angle(eye_line))
+    upright = points / direction
+    x, y = upright.real, upright.imag
+    centre = complex(x.min() + x.max(), y.min() + y.max()) / 2 * direction
+    return Region.around(centre, max(np.ptp(x), np.ptp(y)), eye_line)

@@ -1,0 +1,27 @@
+"""The turned square in which Face Mesh looks for a face."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Face Mesh was trained on squares this much larger than the face.
+_MARGIN = 1.5
+
+
+@dataclass(frozen=True)
+class Region:
+    """Points are complex numbers, x + iy, so that turning is a multiplication."""
+
+    centre: complex
+    side: float
+    direction: complex  # unit vector along the line of the eyes
+
+    @classmethod
+    def around(cls, centre: complex, face_side: float, eye_line: complex) -> "Region":
+        return cls(centre, _MARGIN * face_side, complex(np.exp(1j * np.angle(eye_line))))
+
+    def to_frame(self, size: int) -> np.ndarray:
+        """The 2x3 map from pixels of a `size` square showing this region to the frame's."""
+        step = self.direction * self.side / size
+        origin = self.centre - step * (size - 1) / 2 * (1 + 1j)
+        return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])

@@ -1,0 +1,39 @@
+"""RetinaFace, the ST-DDL paper's detector, from the `retina-face` package's ONNX back end."""
+
+import os
+import warnings
+
+import numpy as np
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.transforms.faces.region import Region
+
+
+class RetinaFace:
+    def __init__(self) -> None:
+        os.environ["DEEPFACE_BACKEND_ENGINE"] = "onnx"
+        try:
+            with warnings.catch_warnings():  # its import silences every warning for good
+                from retinaface import RetinaFace as package
+        except ModuleNotFoundError:
+            raise OsnbenchError(
+                "The retinaface detector needs osnbench's `retinaface` extra"
+            ) from None
+        try:
+            self._model = package.build_model()
+        except ValueError as error:
+            raise OsnbenchError(f"Could not load RetinaFace's weights: {error}") from None
+        self._detect_faces = package.detect_faces
+
+    def __call__(self, image: np.ndarray) -> list[Region]:
+        bgr = np.ascontiguousarray(image[..., ::-1])
+        found = self._detect_faces(bgr, model=self._model, allow_upscaling=False).values()
+        return [_region(face) for face in sorted(found, key=lambda face: -face["score"])]
+
+
+def _region(face: dict) -> Region:
+    x0, y0, x1, y1 = face["facial_area"]
+    # Which eye the package calls the left one has changed between releases.
+    left, right = sorted(face["landmarks"][name] for name in ("left_eye", "right_eye"))
+    centre = complex(x0 + x1, y0 + y1) / 2
+    return Region.around(centre, max(x1 - x0, y1 - y0), complex(*right) - complex(*left))
