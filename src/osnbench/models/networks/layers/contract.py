@@ -1,0 +1,43 @@
+"""What every network is built from, is given and answers."""
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+from torch import Tensor, nn
+
+from osnbench.models.recipe import Input
+from osnbench.models.recipe_parts import NetworkPart
+
+
+@dataclass(frozen=True)
+class Context:
+    input: Input
+    pretrained: bool  # False also when trained weights are about to be loaded
+
+    def build(self, part: NetworkPart) -> nn.Module:
+        """Networks nest by having a `NetworkPart` among their options."""
+        return part.module.build(part.options(), self)
+
+
+class Batch(TypedDict):
+    """B clips of T frames, S pixels a side."""
+
+    images: Tensor  # (B, T, 3, S, S) RGB from 0 to 1; backbones normalise for themselves
+    motion: NotRequired[Tensor]  # (B, T, 2, S, S) in hundredths of the crop's side
+    audio: NotRequired[Tensor]  # (B, samples); silence where `has_audio` is False
+    has_audio: NotRequired[Tensor]  # (B,)
+    # The rest is there only in training.
+    label: NotRequired[Tensor]  # (B,) 1 for fake; mixing gives values in between
+    masks: NotRequired[Tensor]  # (B, T, S, S) from 0 to 1
+    has_mask: NotRequired[Tensor]  # (B,)
+    method: NotRequired[Tensor]  # (B,) 0 for real, else the forgery method's number from 1
+    pair: NotRequired[Tensor]  # (B,) equal for two views of the same frames
+    progress: NotRequired[Tensor]  # () the share of the steps that is done
+
+
+@dataclass
+class Prediction:
+    logits: Tensor  # (B, T) for each frame, or (B, 1) for the clip
+    mask_logits: Tensor | None = None  # (B, T, H, W)
+    features: Tensor | None = None  # (B, T or 1, C), for networks that build on this one
+    loss: Tensor | None = None  # a term of the network's own, added to the recipe's

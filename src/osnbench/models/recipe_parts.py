@@ -1,0 +1,67 @@
+"""The parts that recipes name. A part is one module, found by its file name.
+
+Each module has a class `Options(Settings)` and one function that its package describes.
+"""
+
+import importlib
+import importlib.util
+import pkgutil
+from functools import cache
+from types import ModuleType
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+
+from osnbench.core.settings import unknown_name
+
+
+class Part(BaseModel):
+    """`{kind: NAME, option: value}`, or just `NAME`. Checking the name imports nothing."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    package: ClassVar[str]
+    noun: ClassVar[str]
+
+    kind: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"kind": data} if isinstance(data, str) else data
+
+    @field_validator("kind")
+    @classmethod
+    def _known(cls, kind: str) -> str:
+        if kind not in _kinds(cls.package):
+            raise ValueError(unknown_name(cls.noun, kind, _kinds(cls.package)))
+        return kind
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"{self.package}.{self.kind}")
+
+    def options(self) -> Any:
+        return self.module.Options.parse(self.model_extra, f"{self.noun} {self.kind!r}")
+
+
+class NetworkPart(Part):
+    package = "osnbench.models.networks"
+    noun = "network"
+
+
+class LossPart(Part):
+    package = "osnbench.models.losses"
+    noun = "loss"
+
+
+class AugmentationPart(Part):
+    package = "osnbench.transforms.augmentation"
+    noun = "augmentation"
+
+
+@cache
+def _kinds(package: str) -> list[str]:
+    spec = importlib.util.find_spec(package)
+    assert spec is not None
+    modules = pkgutil.iter_modules(spec.submodule_search_locations)
+    return [module.name for module in modules if not module.ispkg and module.name[0] != "_"]
