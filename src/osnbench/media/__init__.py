@@ -1,1 +1,1 @@
-"""Timestamped probing, decoding and encoding of video."""
+"""Timestamped probing, decoding and encoding. No other package touches PyAV."""

@@ -1,0 +1,208 @@
+"""What a video holds, found by scanning it, because headers are often wrong."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from osnbench.core.errors import VideoError
+from osnbench.media.container import MAX_PIXELS, decode_all, main_video_stream, open_file, packets
+from osnbench.media.picture import Display
+from osnbench.media.timing import end_time
+
+MAX_DURATION_S = 2 * 3600
+MAX_FRAMES = 500_000
+
+# In these, each packet is one frame and carries its time. All else must be decoded to be counted.
+_TIMED_CONTAINERS = ("mov", "matroska")
+_ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1")
+
+_ENCODER_SETTINGS = re.compile(rb"x26[45] [ -~]{20,}options: [ -~]+")
+
+
+@dataclass(frozen=True, eq=False)
+class PacketIndex:
+    """Where each frame lies among the stream's packets, so that decoding can skip the rest."""
+
+    pts: np.ndarray
+    packet: np.ndarray
+    keyframe_packet: np.ndarray  # where decoding must start to reach the frame
+
+
+@dataclass(frozen=True, eq=False)
+class AudioInfo:
+    sample_rate: int
+    channels: int
+    bitrate_kbps: float
+
+
+@dataclass(frozen=True, eq=False)
+class VideoInfo:
+    display: Display
+    frame_times: np.ndarray
+    rate: Fraction  # the mean, where the frame rate varies
+    start_s: float  # the first displayed frame on the file's own clock
+    keyframes: np.ndarray
+    bitrate_kbps: float  # of the video stream alone
+    codec: str
+    codec_profile: str | None
+    has_b_frames: bool
+    interlaced: bool
+    encoder_settings: str | None  # the string that x264 and x265 leave in the stream
+    audio: AudioInfo | None
+    packet_index: PacketIndex | None
+
+    @property
+    def width(self) -> int:
+        return self.display.width
+
+    @property
+    def height(self) -> int:
+        return self.display.height
+
+    @property
+    def fps(self) -> float:
+        return float(self.rate)
+
+    @property
+    def n_frames(self) -> int:
+        return len(self.frame_times)
+
+    @property
+    def duration_s(self) -> float:
+        return end_time(self.frame_times, 1 / self.fps)
+
+    @property
+    def has_audio(self) -> bool:
+        return self.audio is not None
+
+
+def probe(path: Path) -> VideoInfo:
+    """Raises `VideoError` for a file that is unreadable or beyond the limits."""
+    with open_file(path) as container:
+        stream = main_video_stream(container)
+        scan, settings = _scan_packets(container, stream)
+    with open_file(path) as container:
+        stream = main_video_stream(container)
+        frames = decode_all(container, stream)
+        first = next(frames, None)
+        if first is None:
+            raise VideoError("no frame can be decoded")
+        display = Display.of(first, float(stream.sample_aspect_ratio or 1))
+        if display.width * display.height > MAX_PIXELS:
+            raise VideoError(f"too large: {display.width}x{display.height} is over the limit of 8K")
+        nominal_rate = Fraction(stream.guessed_rate or 25)
+        index = _index_packets(scan, first) if _packets_are_frames(container, stream) else None
+        if index:
+            times = (index.pts - index.pts[0]) * float(stream.time_base or 0)
+            keyframes = np.flatnonzero(index.packet == index.keyframe_packet)
+        else:
+            times, keyframes = _scan_frames(chain([first], frames), nominal_rate)
+        rate = _frame_rate(times, nominal_rate)
+        duration_s = end_time(times, float(1 / rate))
+        _check_length(len(times), duration_s)
+        return VideoInfo(
+            display=display,
+            frame_times=times,
+            rate=rate,
+            start_s=first.time or 0.0,
+            keyframes=keyframes,
+            bitrate_kbps=float(scan["size"][scan["shown"]].sum()) * 8 / 1000 / duration_s,
+            codec=stream.codec_context.codec.canonical_name,
+            codec_profile=stream.profile,
+            has_b_frames=bool((np.diff(scan["pts"][~np.isnan(scan["pts"])]) < 0).any()),
+            interlaced=first.interlaced_frame,
+            encoder_settings=settings,
+            audio=_audio_info(container),
+            packet_index=index,
+        )
+
+
+def _scan_packets(
+    container: InputContainer, stream: av.VideoStream
+) -> tuple[np.ndarray, str | None]:
+    rows: list[tuple] = []
+    head = stream.codec_context.extradata or b""
+    played = 0
+    tick_s = float(stream.time_base or 0)
+    for packet in packets(container, stream):
+        if not rows:
+            head += b"\0" + bytes(packet)[:16384]
+        pts = np.nan if packet.pts is None else packet.pts
+        # Edit lists mark packets to discard, and truncation leaves the last one corrupt.
+        shown = not (packet.is_discard or packet.is_corrupt)
+        reconfigures = packet.has_sidedata("new_extradata")
+        rows.append((pts, packet.size, packet.is_keyframe, shown, reconfigures))
+        # One packet's duration may be nonsense, so none counts for more than a second.
+        played += min(packet.duration or 0, 1 / tick_s) if shown else 0
+        _check_length(len(rows), played * tick_s)
+    columns = [("pts", float), ("size", int), ("key", bool), ("shown", bool), ("new", bool)]
+    settings = _ENCODER_SETTINGS.search(head)
+    return np.array(rows, columns), settings[0].decode() if settings else None
+
+
+def _check_length(n_frames: int, duration_s: float) -> None:
+    if n_frames > MAX_FRAMES or duration_s > MAX_DURATION_S + 1:
+        raise VideoError(
+            f"too long: the limit is {MAX_DURATION_S // 3600} hours and {MAX_FRAMES:,} frames"
+        )
+
+
+def _packets_are_frames(container: InputContainer, stream: av.VideoStream) -> bool:
+    return (
+        container.format.name.split(",")[0] in _TIMED_CONTAINERS
+        and stream.codec_context.codec.canonical_name in _ONE_FRAME_A_PACKET
+    )
+
+
+def _index_packets(scan: np.ndarray, first: av.VideoFrame) -> PacketIndex | None:
+    """None where the packets' times cannot be trusted to be the frames' times."""
+    pts = scan["pts"]
+    if first.pts is None or first.interlaced_frame or np.isnan(pts).any() or scan["new"].any():
+        return None
+    packet = np.flatnonzero(scan["shown"] & (pts >= first.pts))
+    packet = packet[np.argsort(pts[packet])]
+    if not len(packet) or pts[packet[0]] != first.pts or not np.diff(pts[packet]).all():
+        return None
+    keys = np.union1d(np.flatnonzero(scan["key"]), [0])
+    latest = np.searchsorted(keys, packet, side="right") - 1
+    # In an open GOP, frames stored after a keyframe but shown before it need the previous one.
+    latest -= (pts[packet] < pts[keys[latest]]) & (latest > 0)
+    return PacketIndex(pts[packet].astype(np.int64), packet, keys[latest])
+
+
+def _scan_frames(frames: Iterable[av.VideoFrame], rate: Fraction) -> tuple[np.ndarray, np.ndarray]:
+    stamps, is_key = zip(*((frame.time, frame.key_frame) for frame in frames), strict=True)
+    gaps = np.diff(np.array(stamps, float))
+    # Missing, repeated or backward stamps: the frames follow one another at the nominal rate.
+    if not (gaps > 0).all():
+        return np.arange(len(stamps)) / float(rate), np.flatnonzero(is_key)
+    return np.array(stamps, float) - stamps[0] if gaps.size else np.zeros(1), np.flatnonzero(is_key)
+
+
+def _frame_rate(times: np.ndarray, nominal: Fraction) -> Fraction:
+    """The header's rate if the frames keep to it, else their mean rate."""
+    if abs(times[-1] * nominal - (len(times) - 1)) < 0.5:
+        return nominal
+    return Fraction((len(times) - 1) / times[-1]).limit_denominator(10_000)
+
+
+def _audio_info(container: InputContainer) -> AudioInfo | None:
+    stream = main_audio_stream(container)
+    if stream is None:
+        return None
+    return AudioInfo(stream.sample_rate, stream.channels, (stream.bit_rate or 0) / 1000)
+
+
+def main_audio_stream(container: InputContainer) -> av.AudioStream | None:
+    """The first one that can be decoded."""
+    usable = (
+        s for s in container.streams.audio if s.codec_context and s.sample_rate and s.channels
+    )
+    return next(usable, None)
