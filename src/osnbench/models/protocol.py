@@ -26,6 +26,7 @@ class InputSpec(Settings):
     motion: bool = False
     audio_rate: PositiveInt | None = None  # samples a second; None: no audio wanted
     audio_s: PositiveFloat = 1.0  # of sound around the middle of each clip
+    metadata: bool = False  # of the file: size, frame rate, bitrate and the like
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Clip:
     motion: np.ndarray | None = None  # (T, S, S, 2) in crop pixels, if `spec.motion`
     has_motion: np.ndarray | None = None  # (T,) bool
     audio: np.ndarray | None = None  # mono float32; None if not wanted or the video has none
+    metadata: np.ndarray | None = None  # float32, one for each of `inputs.METADATA`
 
     @cached_property
     def pixels(self) -> np.ndarray:
