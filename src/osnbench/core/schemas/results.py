@@ -1,4 +1,4 @@
-"""What detectors answered. Every metric derives from these three tables."""
+"""What detectors answered. Every metric derives from the first three tables."""
 
 import pyarrow as pa
 
@@ -63,6 +63,22 @@ PIXELS = TableFormat(
             "false_positives": pa.int64(),
             "false_negatives": pa.int64(),
             "frame_pixels": pa.int64(),
+        }
+    ),
+)
+
+# For the gallery: one predicted mask of each track, from the first frame of its first clip.
+PREVIEWS = TableFormat(
+    "previews",
+    1,
+    pa.schema(
+        {
+            **_KEYS,
+            "track": pa.int32(),
+            "clip": pa.int32(),
+            "frame": pa.int32(),
+            "crop_box": pa.list_(pa.int32()),  # the part of the frame that `mask` covers
+            "mask": pa.binary(),  # a small grey PNG of probabilities
         }
     ),
 )
