@@ -24,6 +24,7 @@ class DatasetSettings(Settings):
     test_share: float = Field(0.2, ge=0, le=1)
     compression: Choice = ()  # levels to keep; empty keeps all
     methods: Choice = ()  # forgery methods to keep; empty keeps all
+    exclude: Choice = ()  # patterns of paths from the root, such as "train/real/007.*"
     subset: int | None = Field(None, ge=1)  # at most this many videos of each class in each split
     fake_label: Literal[0, 1] | None = None  # the digit that means fake in the user's own table
     real_channels: dict[str, Name] = {}  # folder name -> platform, or "original" for none

@@ -23,7 +23,9 @@ MANIFEST = TableFormat(
             "compression": pa.string(),
             "split": pa.string(),  # train, val, test, or null where the video is left out
             "split_origin": pa.string(),  # official, derived or forced
+            "left_out": pa.string(),  # why `split` is null
             "group": pa.string(),
+            "footage": pa.string(),  # names the source clip alike in every dataset, where known
             "source_id": pa.string(),  # the real video whose footage a fake keeps
             "channel": pa.string(),  # "original", or the real channel of a transmitted copy
             "copy_of": pa.string(),  # for a transmitted copy, the id that its results go under

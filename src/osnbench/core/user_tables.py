@@ -1,0 +1,235 @@
+"""Tables as people save them: CSV, TSV, JSON or Parquet, from a script or a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from osnbench.core.errors import OsnbenchError
+
+# Each column's name, with the other headers that mean it in order of preference.
+Columns = Mapping[str, Sequence[str]]
+Rows = Iterable[tuple[int, Sequence[Any]]]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
+
+_SEPARATORS = ",;\t| "
+_LINES_ABOVE_HEADER = 50
+_NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL", "None", "-", "\\N"}
+_NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
+
+
+class MissingColumnsError(OsnbenchError):
+    """The file is some other table than the one that was asked for."""
+
+
+def read_user_table(
+    path: Path, required: Columns, optional: Columns | None = None, *, numbers: Collection[str] = ()
+) -> pd.DataFrame:
+    """The `required` columns and those `optional` ones that are present, under our names.
+
+    Cells stay text, so ids such as 000 and 1e5 survive; the `numbers` columns are floats. An
+    empty cell is missing. The index is each row's place in the file, and the index's name
+    ("line" or "row") says how that is counted. The first required column identifies a row: it
+    takes the keys of a JSON object, and a cell such as NA is text there.
+    """
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise OsnbenchError(f"{path} is a spreadsheet workbook; save the sheet as CSV")
+    if suffix in (".parquet", ".pq"):
+        unit, (header, rows) = "row", _parquet_rows(path)
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        unit, (header, rows) = "row", _json_rows(path, required)
+    else:
+        unit, (header, rows) = "line", _delimited_rows(path, required)
+    if missing := _lacking(header, required):
+        wanted = " and ".join(" or ".join([name, *required[name][:3]]) for name in missing)
+        found = ", ".join(repr(name[:40]) for name in header[:12]) or "none"
+        raise MissingColumnsError(f"{path} needs a column named {wanted}; its columns are {found}")
+
+    places = _places(header, {**required, **(optional or {})})
+    for place in places.values():
+        if [_plain(name) for name in header].count(_plain(header[place])) > 1:
+            raise OsnbenchError(f"{path} has two columns named {header[place]!r}; remove one")
+    kept = {line: cells for line, cells in rows if any(map(_text, cells))}
+    index = pd.Index(list(kept), name=unit, dtype="int64")
+    table = pd.DataFrame(index=index)
+    for name, place in places.items():
+        cells = [_text(row[place]) if place < len(row) else None for row in kept.values()]
+        if name != next(iter(required)):
+            cells = [None if cell in _NO_VALUE else cell for cell in cells]
+        if name in numbers:
+            where = f"{path}, {unit}"
+            values = [_number(c, name, where, n) for n, c in zip(kept, cells, strict=True)]
+            table[name] = pd.Series(values, index, dtype="float64")
+        else:
+            table[name] = pd.Series(cells, index, dtype="str")
+    return table
+
+
+def read_text(path: Path) -> str:
+    """A text file in any encoding that a spreadsheet or Windows saves."""
+    match = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10
+    ).best()
+    if match is None:
+        raise OsnbenchError(f"{path} is not text in a known encoding; save it as UTF-8")
+    return str(match)
+
+
+def read_json(path: Path) -> Any:
+    """JSON, or JSON Lines as a list. Numbers stay text, as they were written."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        record: dict[str, Any] = {}
+        for key, value in pairs:
+            if record.setdefault(key, value) != value:
+                raise OsnbenchError(f"{path} gives {key!r} two different values")
+        return record
+
+    decoder = json.JSONDecoder(
+        object_pairs_hook=unique, parse_int=str, parse_float=str, parse_constant=str
+    )
+    text, values, space = read_text(path), [], re.compile(r"\s*")
+    end = len(text) - len(text.lstrip())
+    try:
+        while end < len(text) or not values:
+            value, end = decoder.raw_decode(text, end)
+            values.append(value)
+            end += len(space.match(text, end)[0])  # type: ignore[index]
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise OsnbenchError(f"{path} is not valid JSON: {error}") from None
+    return values[0] if len(values) == 1 else values
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def _places(header: Sequence[str], columns: Columns) -> dict[str, int]:
+    plain = [_plain(name) for name in header]
+    places: dict[str, int] = {}
+    for name, others in columns.items():
+        found = (plain.index(word) for word in map(_plain, (name, *others)) if word in plain)
+        if (place := next((p for p in found if p not in places.values()), None)) is not None:
+            places[name] = place
+    return places
+
+
+def _lacking(header: Sequence[str], required: Columns) -> list[str]:
+    places = _places(header, required)
+    return [name for name in required if name not in places]
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None or cell != cell:
+        return None
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    text = unicodedata.normalize("NFC", str(cell)).strip().strip("\u200b\ufeff")
+    # Spreadsheets keep leading zeros by writing ="007".
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    return text or None
+
+
+def _number(cell: str | None, column: str, where: str, line: int) -> float | None:
+    if cell is None:
+        return None
+    match = _NUMBER.fullmatch(cell.replace("\u2212", "-"))
+    if not match:
+        raise OsnbenchError(f"{where} {line}: {column} {cell!r} is not a number, such as 0.93")
+    return float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+
+
+def _parquet_rows(path: Path) -> tuple[list[str], Rows]:
+    try:
+        table = pq.ParquetFile(path).read()
+    except pa.ArrowException as error:
+        raise OsnbenchError(f"{path} is not a readable Parquet file: {error}") from None
+    columns = (column.to_pylist() for column in table.columns)
+    return table.column_names, enumerate(zip(*columns, strict=True), 1)
+
+
+def _json_rows(path: Path, required: Columns) -> tuple[list[str], Rows]:
+    records = _json_records(read_json(path), required)
+    if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
+        raise MissingColumnsError(f"{path} must hold a list of objects with {', '.join(required)}")
+    # Keys may be spelled differently from one object to the next.
+    header = list({_plain(key): key for key in {k: 0 for row in records for k in row}}.values())
+    if not records:
+        return list(required), []
+    spellings = {key: _plain(key) for key in {key for row in records for key in row}}
+    plain_rows = ({spellings[key]: cell for key, cell in row.items()} for row in records)
+    keys = [spellings[name] for name in header]
+    return header, enumerate(([row.get(key) for key in keys] for row in plain_rows), 1)
+
+
+def _json_records(data: Any, required: Columns) -> Any:
+    if not isinstance(data, dict):
+        return data
+    values = list(data.values())
+    if not _lacking(list(data), required):
+        if all(isinstance(value, dict) for value in values):  # as pandas writes by default
+            return [{name: data[name].get(row) for name in data} for row in values[0]]
+        if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+            return [dict(zip(data, row, strict=True)) for row in zip(*values, strict=True)]
+        return [data]
+    if len(lists := [value for value in values if isinstance(value, list)]) == 1:
+        return lists[0]
+    key, *others = required
+    if all(isinstance(value, dict) for value in values):
+        if values and key in _places(list(values[0]), required):
+            return values
+        return [{key: name, **value} for name, value in data.items()]
+    if len(others) == 1 and not any(isinstance(value, dict | list) for value in values):
+        return [{key: name, others[0]: value} for name, value in data.items()]
+    return None
+
+
+def _delimited_rows(path: Path, required: Columns) -> tuple[list[str], Rows]:
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    closest: list[str] = []
+    for separator in _SEPARATORS:
+        for start, line in enumerate(islice(lines, _LINES_ABOVE_HEADER)):
+            header = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+            # Split at spaces, a title such as "Score for each video" could pass as the header.
+            if not _lacking(header, required) and (separator != " " or start == 0):
+                return header, _body(path, lines, start + 1, header, separator)
+            if separator != " " and len(header) > len(closest):
+                closest = header
+    return closest, []
+
+
+def _body(
+    path: Path, lines: list[str], start: int, header: list[str], separator: str
+) -> Iterator[tuple[int, list[str]]]:
+    width = max(place for place, name in enumerate(header, 1) if name.strip())
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[width:]):
+                raise OsnbenchError(
+                    f"{path}, line {line}: more cells than the header's {width}; put quotes "
+                    f"around values that hold {separator!r}"
+                )
+            # A note may span lines, but it does not hold whole rows.
+            if any("\n" in cell and cell.count(separator) >= 2 * (width - 1) for cell in cells):
+                raise OsnbenchError(f"{path}, line {line}: a quote is not closed")
+            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            if cells != header and not is_comment:
+                yield line, cells
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise OsnbenchError(f"{path}, line {line}: {error}") from None

@@ -1,0 +1,72 @@
+"""What folders' names say, in the many ways that people spell them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from osnbench.datasets.layouts.base import FAKE, REAL
+from osnbench.datasets.layouts.tree import File
+
+LABEL_WORDS = {
+    **dict.fromkeys(["real", "reals", "authentic", "genuine", "pristine", "bonafide"], REAL),
+    **dict.fromkeys(["fake", "fakes", "deepfake", "forged", "manipulated", "synthetic"], FAKE),
+}
+# These may also stand for "not transmitted" or for a method, so they count only on their own.
+WEAK_LABEL_WORDS = {"original": REAL, "originals": REAL, "deepfakes": FAKE}
+SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+_FILLER = re.compile(r"videos?|clips?|sequences|data|set|\d+")
+_MASK_ENDING = re.compile(r"[ _.-]mask$", re.IGNORECASE)
+
+
+@cache
+def gist(words: str) -> str:
+    """A folder's words without those that say nothing: "0 real videos" is "real"."""
+    return " ".join(word for word in words.split() if not _FILLER.fullmatch(word))
+
+
+@cache
+def class_folder(folders: tuple[str, ...]) -> tuple[int, str] | None:
+    """The depth and label of the folder that names the class, unless two disagree."""
+    cores = [
+        " ".join(word for word in gist(name).split() if word not in SPLIT_WORDS) for name in folders
+    ]
+    for known in (LABEL_WORDS, WEAK_LABEL_WORDS):
+        if found := [(depth, known[core]) for depth, core in enumerate(cores) if core in known]:
+            return found[0] if len({label for _, label in found}) == 1 else None
+    return None
+
+
+@cache
+def split_folder(folders: tuple[str, ...]) -> str | None:
+    for name in reversed(folders):
+        core = " ".join(word for word in gist(name).split() if word not in LABEL_WORDS)
+        if core in SPLIT_WORDS:
+            return SPLIT_WORDS[core]
+    return None
+
+
+@cache
+def is_mask_folder(words: str) -> bool:
+    others = {*LABEL_WORDS, *SPLIT_WORDS, "target", "gt"}
+    return [word for word in gist(words).split() if word not in others] in (["mask"], ["masks"])
+
+
+def mask_stem(file: File) -> str:
+    """The name of the video that a mask belongs to."""
+    return _MASK_ENDING.sub("", file.stem)
+
+
+def separate_masks(files: Iterable[File]) -> tuple[list[File], list[File]]:
+    """Videos and masks. A mask lies in a mask folder, or beside its video as <name>_mask."""
+    files = list(files)
+    present = {(file.folders, file.stem) for file in files}
+    videos: list[File] = []
+    masks: list[File] = []
+    for file in files:
+        beside = mask_stem(file) != file.stem and (file.folders, mask_stem(file)) in present
+        (masks if beside or any(map(is_mask_folder, file.words)) else videos).append(file)
+    return videos, masks
