@@ -40,7 +40,8 @@ class Shard:
 
     def __init__(self, table_format: TableFormat, path: Path) -> None:
         self.keys: list[str] = table_format.provenance(path).get("keys", [])
-        self._file = pq.ParquetFile(path)
+        # Mapped, so that forked loaders do not share a file position.
+        self._file = pq.ParquetFile(path, memory_map=True)
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
         return self._file.read_row_group(self.keys.index(key), columns, use_threads=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,10 +16,10 @@ from osnbench.core.files import atomic_path
 
 _STAMP = b"osnbench"
 
-Rows = pd.DataFrame | Iterable[Mapping[str, Any]]
+Rows = pa.Table | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TableFormat:
     name: str
     version: int
@@ -26,6 +27,8 @@ class TableFormat:
 
     def table(self, rows: Rows) -> pa.Table:
         """Rows in this format. A column that they lack is null; one too many is dropped."""
+        if isinstance(rows, pa.Table):
+            return rows.cast(self.schema)
         if not isinstance(rows, pd.DataFrame):
             return pa.Table.from_pylist(list(rows), self.schema)
         columns = [
@@ -76,3 +79,14 @@ class TableFormat:
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain dictionaries in which a missing value is None, never NaN."""
     return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
+
+
+def dense(column: pa.ChunkedArray, shape: tuple[int, ...]) -> np.ndarray:
+    """A column of nested lists of floats as one array, with NaN in place of a null row."""
+    lists = column.combine_chunks()
+    values = np.full((len(lists), *shape), np.nan, np.float32)
+    present = lists.is_valid().to_numpy(zero_copy_only=False)
+    while pa.types.is_list(lists.type):
+        lists = lists.flatten()
+    values[present] = lists.to_numpy().reshape(-1, *shape)
+    return values

@@ -53,7 +53,7 @@ FACES = TableFormat(
             "next_time_s": pa.float64(),
             "image": pa.binary(),  # PNG
             "mask": pa.binary(),  # PNG; null where unknown
-            "is_forged": pa.bool_(),  # of the track; null where unknown
+            "is_forged": pa.bool_(),  # of this face in this clip; null where unknown
         }
     ),
 )

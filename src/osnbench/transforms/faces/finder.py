@@ -43,6 +43,11 @@ class FaceFinder:
         return fitted if fitted.confidence > 0 and fitted.side >= MIN_FACE_PX else None
 
 
+def prepare_detector(detector: DetectorName) -> None:
+    """Download what it needs now, so that workers do not race for it and a failure comes early."""
+    shared_finder(detector)
+
+
 @cache
 def shared_finder(detector: DetectorName = "blazeface") -> FaceFinder:
     """One finder for each process, so that a worker loads the models once."""

@@ -1,0 +1,1 @@
+src/osnbench/pipeline/templates/pipeline.yaml

@@ -1,0 +1,87 @@
+"""`init`, `add` and `run`, and the `stage` command that DVC calls."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from osnbench.cli.app import Jobs, WorkspaceDir, app
+from osnbench.core.errors import OsnbenchError
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    demo: Annotated[bool, typer.Option("--demo", help="Use the generated demo corpus.")] = False,
+    preset: Annotated[str | None, typer.Option(help="Start from these parameters.")] = None,
+) -> None:
+    """Make a workspace: a folder with dvc.yaml and params.yaml."""
+    from osnbench.pipeline.setup import init_workspace
+
+    if demo and preset:
+        raise OsnbenchError("Give --demo or --preset, not both")
+    workspace = init_workspace(folder, "demo" if demo else preset or "default")
+    step = "osnbench run" if workspace.params.datasets else "osnbench add ROOT"
+    print(f"Made a workspace in {workspace.root}. Next, in that folder: {step}")
+
+
+@app.command()
+def add(
+    root: Annotated[Path, typer.Argument(help="A dataset's folder, or a table of its videos.")],
+    name: Annotated[str | None, typer.Option(help="By default the folder's name.")] = None,
+    split: Annotated[
+        Literal["auto", "test"] | None, typer.Option(help="`test` uses every video as test.")
+    ] = None,
+    layout: Annotated[str | None, typer.Option(help="By default it is recognised.")] = None,
+    compression: Annotated[str | None, typer.Option(help="Keep one level, such as c23.")] = None,
+    subset: Annotated[
+        int | None, typer.Option(min=1, help="At most this many videos of a class in a split.")
+    ] = None,
+    fake_label: Annotated[
+        int | None, typer.Option(min=0, max=1, help="The digit that means fake in your own table.")
+    ] = None,
+    workspace: WorkspaceDir = Path(),
+) -> None:
+    """Register a dataset in the workspace's params.yaml."""
+    from osnbench.pipeline.setup import add_dataset
+    from osnbench.pipeline.workspace import Workspace
+
+    options = {
+        "split": split,
+        "layout": layout,
+        "compression": compression,
+        "subset": subset,
+        "fake_label": fake_label,
+    }
+    given = {key: value for key, value in options.items() if value is not None}
+    print(f"Added {add_dataset(Workspace.containing(workspace), root, name, given)}")
+
+
+@app.command()
+def run(
+    workspace: WorkspaceDir = Path(),
+    until: Annotated[
+        str | None, typer.Option(help="Stop after this stage, such as motion.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Bring the workspace up to date with `dvc repro`, and print the leaderboard."""
+    from osnbench.pipeline.running import reproduce
+    from osnbench.pipeline.workspace import Workspace
+
+    found = Workspace.containing(workspace)
+    if not reproduce(found, jobs, until):
+        raise typer.Exit(1)
+    if not until:
+        from osnbench.reports.console import print_leaderboard
+
+        print_leaderboard(found.results)
+
+
+@app.command(hidden=True)
+def stage(name: str, workspace: WorkspaceDir = Path()) -> None:
+    """Run one stage, whatever DVC knows of it."""
+    from osnbench.pipeline.running import run_stage
+    from osnbench.pipeline.workspace import Workspace
+
+    run_stage(Workspace.containing(workspace), name)

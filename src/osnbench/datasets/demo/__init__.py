@@ -1,0 +1,1 @@
+"""The demo corpus: animated public-domain portraits, forged, in four datasets' layouts."""

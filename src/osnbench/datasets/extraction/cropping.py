@@ -1,0 +1,98 @@
+"""Decoding one file's clips, and cropping every face in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from osnbench.datasets.extraction.settings import FaceSettings
+from osnbench.media.decode import read_frames
+from osnbench.media.probe import VideoInfo
+from osnbench.transforms.faces import Face
+from osnbench.transforms.faces.finder import shared_finder
+from osnbench.transforms.faces.tracking import Tracklet, TrackLinker, follow_faces
+from osnbench.transforms.images import crop, encode_png, resize
+
+# The anchors end at the brows, so the crop is lifted to centre the head.
+_LIFT = 0.12
+
+
+@dataclass(frozen=True)
+class CroppedTrack:
+    track: int
+    faces: Tracklet  # also in the frames that follow the sampled ones
+    crop_box: tuple[int, int, int, int]
+    size: int
+    images: dict[int, bytes]  # by sampled frame
+
+
+@dataclass(frozen=True)
+class CroppedClip:
+    frames: list[int]
+    tracks: list[CroppedTrack]
+
+    def faces_in(self, frame: int) -> list[Face]:
+        return [track.faces[frame] for track in self.tracks if frame in track.images]
+
+
+def crop_clips(
+    path: Path, info: VideoInfo, protocols: dict[str, list[list[int]]], settings: FaceSettings
+) -> dict[str, list[CroppedClip]]:
+    """The clips of each protocol, given as lists of frames, from one pass over the file."""
+    finder = shared_finder(settings.detector)
+    linkers = {protocol: TrackLinker() for protocol in protocols}
+    cropped: dict[str, list[CroppedClip]] = {protocol: [] for protocol in protocols}
+    clips = sorted((frames, protocol) for protocol in protocols for frames in protocols[protocol])
+    decoded = _decode_clips(path, info, [frames for frames, _ in clips])
+    for (frames, protocol), images in zip(clips, decoded, strict=True):
+        tracks = linkers[protocol].link(follow_faces(finder, images))
+        crops = [
+            _crop_track(track, faces, sampled, images, settings)
+            for track, faces in tracks.items()
+            if (sampled := [frame for frame in frames if frame in faces])
+        ]
+        cropped[protocol].append(CroppedClip(frames, crops))
+    return cropped
+
+
+def _decode_clips(
+    path: Path, info: VideoInfo, clips: Sequence[list[int]]
+) -> Iterator[dict[int, np.ndarray]]:
+    """Each clip's frames and their successors, holding little more than one clip in memory."""
+    needs = [
+        {*frames, *(min(frame + 1, info.n_frames - 1) for frame in frames)} for frames in clips
+    ]
+    decoded = read_frames(path, set().union(*needs), info=info)
+    held: dict[int, np.ndarray] = {}
+    for need in needs:
+        first = min(need)
+        held = {index: image for index, image in held.items() if index >= first}
+        while max(need) not in held:
+            frame = next(decoded)
+            held[frame.index] = frame.rgb()
+        yield {index: held[index] for index in need}
+
+
+def _crop_track(
+    track: int,
+    faces: Tracklet,
+    frames: list[int],
+    images: dict[int, np.ndarray],
+    settings: FaceSettings,
+) -> CroppedTrack:
+    box = _crop_box([faces[frame] for frame in frames], settings.margin)
+    size = min(box[2] - box[0], settings.max_size)
+    pngs = {frame: encode_png(resize(crop(images[frame], box), size, size)) for frame in frames}
+    return CroppedTrack(track, faces, box, size, pngs)
+
+
+def _crop_box(faces: list[Face], margin: float) -> tuple[int, int, int, int]:
+    """One square for the whole clip, so that motion in the crop is motion in the scene."""
+    boxes = np.array([face.box for face in faces])
+    face_side = float(np.median([face.side for face in faces]))
+    low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    lift = face_side * min(_LIFT, (margin - 1) / 4)
+    side = round(max(margin * face_side, float((high - low).max()) + 2 * lift))
+    x0, y0 = ((low + high) / 2 - (0, lift) - side / 2).round().astype(int).tolist()
+    return x0, y0, x0 + side, y0 + side

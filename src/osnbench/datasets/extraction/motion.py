@@ -1,0 +1,72 @@
+"""The motion cache: each face's triangle maps towards the next frame, shard for shard."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from osnbench.core.errors import OsnbenchError, VideoError
+from osnbench.core.executor import run_tasks
+from osnbench.core.files import content_key, write_json
+from osnbench.core.schemas.faces import EXTRACTIONS, FACES, MOTION
+from osnbench.core.shards import Shard, ShardedTable
+from osnbench.core.store import Store
+from osnbench.core.tables import dense
+from osnbench.datasets.extraction.settings import MotionSettings
+from osnbench.transforms.motion import MotionKind, triangle_maps
+
+VERSION = 1
+
+_COPIED = [name for name in MOTION.schema.names if name != "triangle_maps"]
+
+
+def motion_method(settings: MotionSettings) -> str:
+    return content_key(VERSION, settings.model_dump())
+
+
+def motion_key(extraction_key: str, method: str) -> str:
+    return content_key(extraction_key, method)
+
+
+@dataclass(frozen=True)
+class _Task:
+    faces: Path
+    keys: dict[str, str]  # motion key by extraction key
+    kind: MotionKind
+    motion: ShardedTable
+
+
+def cache_motion(
+    settings: MotionSettings, store: Store, data_dir: Path, jobs: int | None = None
+) -> None:
+    """Write `motion/` in `data_dir` for the faces that `extract` left there."""
+    extractions = EXTRACTIONS.read(data_dir / "extractions.parquet", ["key", "shard"]).dropna()
+    method = motion_method(settings)
+    keys = {key: motion_key(key, method) for key in extractions["key"]}
+    motion = ShardedTable(MOTION, data_dir / "motion", store)
+    stored = motion.locate(keys.values())
+    tasks = [
+        _Task(data_dir / "faces" / str(shard), lacking, settings.kind, motion)
+        for shard, held in extractions.groupby("shard")["key"]
+        if (lacking := {key: keys[key] for key in held if keys[key] not in stored})
+    ]
+    for task, error in run_tasks(_compute, tasks, description="Caching motion", jobs=jobs):
+        if isinstance(error, VideoError):
+            raise OsnbenchError(f"No motion could be computed for {task.faces.name}: {error}")
+    motion.pack(dict(zip(keys.values(), extractions["shard"], strict=True)))
+    write_json(data_dir / "motion.json", {"version": 1, "method": method, "kind": settings.kind})
+
+
+def _compute(task: _Task) -> None:
+    shard = Shard(FACES, task.faces)
+    for key, stored_key in task.keys.items():
+        faces = shard.read(key, [*_COPIED, "landmarks", "next_landmarks"])
+        anchors, following = (dense(faces[name], (68, 2)) for name in faces.column_names[-2:])
+        lost = np.isnan(following).any(axis=(1, 2))
+        maps = triangle_maps(anchors, np.nan_to_num(following), task.kind).astype(np.float32)
+        column = pa.array(
+            [None if gone else row.ravel() for row, gone in zip(maps, lost, strict=True)],
+            MOTION.schema.field("triangle_maps").type,
+        )
+        task.motion.put(stored_key, faces.select(_COPIED).append_column("triangle_maps", column))

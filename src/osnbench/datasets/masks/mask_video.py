@@ -1,0 +1,38 @@
+"""Masks that come as a video of their own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from osnbench.datasets.masks.frame_mask import FrameMask, fit_to_frame
+from osnbench.media.decode import read_frames
+from osnbench.media.probe import VideoInfo, probe
+from osnbench.media.timing import frames_shown
+
+# Published masks are feathered, shaded or coloured, so a cut at half brightness would hole them.
+_FORGED_ABOVE = 10
+_SPECK = np.ones((3, 3), np.uint8)
+
+
+def read_masks(path: Path, video: VideoInfo, frames: Sequence[int]) -> dict[int, FrameMask]:
+    """The mask of each of the video's `frames`. Those past the mask's end are left out."""
+    info = probe(path)
+    if info.n_frames == video.n_frames:
+        # FaceForensics++ can give a fake another frame rate than its mask, frame for frame.
+        shown = np.array(frames)
+    else:
+        shown = frames_shown(info.frame_times, video.frame_times[list(frames)], 1 / video.fps)
+    masks = {
+        frame.index: FrameMask.of(fit_to_frame(binarise(frame.rgb()), video.width, video.height))
+        for frame in read_frames(path, shown[shown >= 0], info=info)
+    }
+    return {frame: masks[index] for frame, index in zip(frames, shown, strict=True) if index >= 0}
+
+
+def binarise(picture: np.ndarray) -> np.ndarray:
+    dark = cv2.inRange(picture, (0,) * 3, (_FORGED_ABOVE,) * 3)
+    bright = cv2.inRange(picture, (0,) * 3, (127,) * 3) == 0
+    # Compression scatters faint specks around a sharp edge.
+    return bright | (cv2.morphologyEx(dark, cv2.MORPH_CLOSE, _SPECK) == 0)

@@ -1,0 +1,48 @@
+"""What a workspace's parameters ask to be done with each video of its manifest."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
+from osnbench.datasets.planning import PlannedVideo, plan
+from osnbench.models.entries import ResolvedModel, resolve_models
+from osnbench.pipeline.workspace import Workspace
+from osnbench.transforms.channels import Channel, load_channels
+
+
+@dataclass(frozen=True)
+class Demand:
+    channels: list[Channel]
+    protocols: list[str]
+    train_channels: list[Channel]
+    train_protocols: list[str]
+
+    def channel_keys(self) -> dict[str, Any]:
+        return {
+            "test": {channel.name: channel.key for channel in self.channels},
+            "train": {channel.name: channel.key for channel in self.train_channels},
+        }
+
+
+def workspace_models(workspace: Workspace) -> list[ResolvedModel]:
+    params = workspace.params
+    return resolve_models(params.models, workspace.root, params.protocol, params.seed)
+
+
+def demand(workspace: Workspace) -> Demand:
+    params, models = workspace.params, workspace_models(workspace)
+
+    def simulated(names: list[str]) -> list[Channel]:
+        wanted = [name for name in dict.fromkeys(names) if name != ORIGINAL]
+        return load_channels(wanted, workspace.channel_profiles)
+
+    return Demand(
+        simulated(params.channels),
+        sorted({params.protocol, *(model.protocol for model in models)}),
+        simulated(sorted(name for model in models for name in model.train_channels)),
+        sorted({params.protocol, *(model.protocol for model in models if model.recipe)}),
+    )
+
+
+def plan_videos(workspace: Workspace) -> list[PlannedVideo]:
+    return plan(MANIFEST.read(workspace.manifest), **vars(demand(workspace)))

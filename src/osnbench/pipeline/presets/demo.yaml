@@ -1,0 +1,25 @@
+version: 1
+seed: 0
+
+# Generates the corpus under demo/. It proves the pipeline, not a detector.
+demo:
+  seed: 0
+
+datasets:
+  FFIW: {root: demo/FFIW, licence: CC0-1.0, shareable: true}
+  DFD: {root: demo/DFD, split: test, licence: CC0-1.0, shareable: true}
+  DFDC: {root: demo/DFDC, split: test, licence: CC0-1.0, shareable: true}
+  ManualFake: {root: demo/ManualFake, split: test, licence: CC0-1.0, shareable: true}
+
+channels: [original, facebook, whatsapp, tiktok, wechat]
+
+# 2 clips of 4 consecutive frames from each video.
+protocol: clips2x4
+
+faces:
+  detector: blazeface
+  max_size: 128
+
+models:
+  stddl-small: {}
+  efficientnet-small: {}
