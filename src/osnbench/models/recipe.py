@@ -37,6 +37,8 @@ class Input(Settings):
     motion: Literal["amm", "amm-rate", "raft", "dis"] | None = None
     audio_rate: PositiveInt | None = None
     audio_s: PositiveFloat = 1.0
+    audio_required: bool = False  # a video without sound is then left undecided
+    metadata: bool = False
 
     @property
     def spec(self) -> InputSpec:
@@ -56,7 +58,8 @@ class Training(Settings):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     validations: PositiveInt = 4  # evenly spaced; the best checkpoint is kept
     channels: tuple[str, ...] = ()  # simulated channels to train on, beside the original
-    classes: Literal["both", "real"] = "both"  # "real": an augmentation makes the fakes
+    self_blended: Share = 0.0  # of the fakes, made from real clips as they are needed
+    paired: Share = 0.0  # of the fakes, shown beside their own real, augmented alike
 
 
 class Recipe(Settings):
@@ -76,6 +79,10 @@ class Recipe(Settings):
     def _check_members(self) -> Self:
         if not self.members and self.network is None:
             raise ValueError("a recipe needs `network` or `members`")
+        if self.training.batch_size % (2 * self.views):
+            raise ValueError(f"a balanced batch needs a multiple of {2 * self.views} as batch_size")
+        if self.views > 1 and not self.train_channels:
+            raise ValueError("the consistency loss needs `training.channels`")
         for member in self.networks() if self.members else ():
             free = {"size", "margin", "length"}
             if member.input.model_dump(exclude=free) != self.input.model_dump(exclude=free):
@@ -93,6 +100,11 @@ class Recipe(Settings):
             Recipe.parse(merged(shared, member), f"member {number} of {self.card.title}")
             for number, member in enumerate(self.members, 1)
         ] or [self]
+
+    @property
+    def views(self) -> int:
+        """How many versions of each clip a batch holds."""
+        return 2 if any(loss.kind == "consistency" for loss in self.losses) else 1
 
     @property
     def train_channels(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ card:
   chosen: B0, one logit, light geometric and colour augmentation, no platform channels.
 input: {size: 224, margin: 1.3}
 network: {kind: frame, backbone: efficientnet_b0.ra_in1k}
-augment: [flip]
+augment: [flip, affine, colour]
 training: {steps: 20000, batch_size: 32, learning_rate: 5.0e-4, validations: 10}
 small:
   input: {size: 128}

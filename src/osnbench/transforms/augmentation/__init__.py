@@ -24,6 +24,7 @@ class Sample:
     masks: np.ndarray | None  # (T, S, S) float32 from 0 to 1; None where unknown
     motion: np.ndarray | None = None  # (T, S, S, 2) in crop pixels
     audio: np.ndarray | None = None
+    metadata: np.ndarray | None = None
     # A fake's frames as they were in its real source video, or None if they cannot be had.
     # They line up with `images` only until an augmentation moves pixels.
     aligned_real: Callable[[], np.ndarray | None] = lambda: None

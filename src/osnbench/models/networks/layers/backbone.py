@@ -61,10 +61,8 @@ class Backbone(Encoder):
         super().__init__(model.pretrained_cfg)
         self.model = model
         self.channels = model.num_features
-        # A classifier's own layers would get no gradient, which distributed training refuses.
-        for head in ("head", "conv_head_norm", "fc_norm", "attn_pool"):
-            if isinstance(getattr(model, head, None), nn.Module):
-                setattr(model, head, nn.Identity())
+        if hasattr(model, "pre_logits"):
+            del model.pre_logits  # most of VGG's weights, and only its classifier reads them
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.model.forward_features(self.normalised(images))

@@ -26,12 +26,12 @@ class Batch(TypedDict):
     motion: NotRequired[Tensor]  # (B, T, 2, S, S) in hundredths of the crop's side
     audio: NotRequired[Tensor]  # (B, samples); silence where `has_audio` is False
     has_audio: NotRequired[Tensor]  # (B,)
+    metadata: NotRequired[Tensor]  # (B, len(models.inputs.METADATA))
     # The rest is there only in training.
     label: NotRequired[Tensor]  # (B,) 1 for fake; mixing gives values in between
     masks: NotRequired[Tensor]  # (B, T, S, S) from 0 to 1
     has_mask: NotRequired[Tensor]  # (B,)
     method: NotRequired[Tensor]  # (B,) 0 for real, else the forgery method's number from 1
-    pair: NotRequired[Tensor]  # (B,) equal for two views of the same frames
     progress: NotRequired[Tensor]  # () the share of the steps that is done
 
 

@@ -1,0 +1,20 @@
+"""The first blocks of a vision Transformer, such as DINOv2, as a map of patch features."""
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.models.networks.layers.backbone import Backbone
+
+
+class TransformerBlocks(Backbone):
+    def __init__(
+        self, name: str, pretrained: bool, size: int, depth: int | None, frozen: int
+    ) -> None:
+        super().__init__(name, pretrained, size)
+        model = self.model
+        if depth and depth > len(model.blocks):
+            raise OsnbenchError(f"{name} has {len(model.blocks)} blocks, not {depth}")
+        model.blocks = model.blocks[:depth]
+        if frozen:
+            # With nothing to train below them, no gradient has to pass through frozen blocks.
+            for parameter in model.parameters(recurse=False):
+                parameter.requires_grad_(False)
+            self.freeze(model.patch_embed, model.norm_pre, *model.blocks[:frozen])

@@ -1,0 +1,74 @@
+"""Decoded clips with their truth. Only those used last stay in memory."""
+
+from collections import OrderedDict
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from osnbench.datasets.clips import FaceClip
+from osnbench.datasets.masks.frame_mask import fit_to_frame
+from osnbench.media.decode import read_frames
+from osnbench.media.probe import probe
+from osnbench.models.inputs import detector_clips
+from osnbench.models.recipe import Input
+from osnbench.models.samples import unlabelled_sample
+from osnbench.models.training.corpus import Corpus
+from osnbench.models.training.examples import Example
+from osnbench.transforms.augmentation import Sample
+from osnbench.transforms.images import crop, resize
+
+_probe = cache(probe)
+
+
+class ClipCache:
+    def __init__(self, corpus: Corpus, given: Input, max_bytes: int) -> None:
+        self._corpus, self._given, self._max_bytes = corpus, given, max_bytes
+        self._samples: OrderedDict[Example, Sample] = OrderedDict()
+        self._bytes = 0
+
+    def __reduce__(self) -> tuple:
+        return ClipCache, (self._corpus, self._given, self._max_bytes)
+
+    def sample(self, example: Example) -> Sample:
+        if example not in self._samples:
+            self._samples[example] = sample = self._decoded(example)
+            self._bytes += _bytes(sample)
+        self._samples.move_to_end(example)
+        sample = self._samples[example]
+        while self._bytes > self._max_bytes:
+            self._bytes -= _bytes(self._samples.popitem(last=False)[1])
+        return sample
+
+    def _decoded(self, example: Example) -> Sample:
+        corpus, spec, video = self._corpus, self._given.spec, example.video
+        only = (example.clip, example.track)
+        (face,) = corpus.tables.iter_clips(video.key, spec.size, spec.margin, spec.motion, only)
+        (clip,) = detector_clips([face], spec, corpus.files[video])
+        sample = replace(
+            unlabelled_sample(clip, self._given),
+            label=np.nan if example.is_forged is None else float(example.is_forged),
+            masks=face.masks,
+        )
+        if not (example.is_forged and video in corpus.aligned_sources):
+            return sample
+        files = corpus.files[video], corpus.aligned_sources[video]
+        face = replace(face, motion=None)
+        return replace(sample, aligned_real=cache(partial(_source_crops, *files, face)))
+
+
+def _source_crops(fake: Path, source: Path, face: FaceClip) -> np.ndarray | None:
+    """Generators write one frame for each that they read, so frames are paired by index."""
+    info, source_info = _probe(fake), _probe(source)
+    if face.frames[-1] >= source_info.n_frames:
+        return None
+    box, size = [round(edge) for edge in face.crop_box], face.images.shape[1]
+    frames = read_frames(source, face.frames, info=source_info)
+    fitted = (fit_to_frame(frame.rgb(), info.width, info.height) for frame in frames)
+    return np.stack([resize(crop(frame, box), size, size) for frame in fitted])
+
+
+def _bytes(sample: Sample) -> int:
+    arrays = (sample.images, sample.masks, sample.motion, sample.audio)
+    return sum(array.nbytes for array in arrays if array is not None)

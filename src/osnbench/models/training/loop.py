@@ -1,0 +1,175 @@
+"""The optimisation of one network, resumable at any step."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from osnbench.core.console import console, progress
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.files import atomic_path
+from osnbench.models.networks.layers.backbone import Encoder
+from osnbench.models.networks.layers.contract import Batch
+from osnbench.models.recipe import Recipe, Training
+from osnbench.models.samples import on_device
+from osnbench.models.training.batches import Batches
+
+CHECKPOINT_EVERY_S = 60.0
+_MAX_GRADIENT_NORM = 5.0
+_POINTS_A_CURVE = 100
+
+
+@dataclass
+class Run:
+    """How far training has come."""
+
+    step: int = 0
+    losses: list[float] = field(default_factory=list)  # since the last row of `history`
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best: dict[str, Any] = field(default_factory=dict)  # the row of the checkpoint to keep
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+@dataclass
+class Trainer:
+    name: str
+    recipe: Recipe
+    network: nn.Module
+    batches: Batches
+    validate: Callable[[], dict[str, float | None]]
+    accelerator: Accelerator
+    checkpoint: Path
+    loaders: int  # processes that prepare batches; 0: this one
+
+    def fit(self) -> Run:
+        """Train, and leave the best checkpoint's weights in the network."""
+        training, accelerator = self.recipe.training, self.accelerator
+        model = accelerator.prepare_model(self.network)
+        optimizer = _optimizer(self.network, training)
+        terms = [(part.module.loss, part.options()) for part in self.recipe.losses]
+        half = uses_bfloat16(training, accelerator.device)
+        run, saved_at = self._resumed(optimizer), time.monotonic()
+        for batch in self._remaining(run.step):
+            # Dropout, too, must repeat after a resume.
+            seeds = np.random.SeedSequence([self.batches.seed, run.step, accelerator.process_index])
+            torch.manual_seed(int(seeds.generate_state(1)[0]))
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak_lr"] * learning_rate_share(run.step, training)
+            batch = on_device(batch, accelerator.device)
+            if not self.network.training:
+                model.train()
+            with torch.autocast(accelerator.device.type, torch.bfloat16, half):
+                prediction = model(batch)
+            loss = sum(term(prediction, batch, options) for term, options in terms)
+            loss = loss if prediction.loss is None else loss + prediction.loss
+            optimizer.zero_grad()
+            accelerator.backward(loss)
+            nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
+            optimizer.step()
+            self._record(run, loss.item())
+            if run.step == training.steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+                self._save(run, optimizer)
+                saved_at = time.monotonic()
+        self.network.load_state_dict(run.best_weights)
+        return run
+
+    def _remaining(self, done: int) -> Iterator[Batch]:
+        steps = range(done, self.recipe.training.steps)
+        loader = torch.utils.data.DataLoader(
+            self.batches, batch_size=None, sampler=steps, num_workers=self.loaders
+        )
+        self.network.eval()
+        if not self.accelerator.is_main_process:
+            return iter(loader)
+        return progress(loader, f"Training {self.name}", len(steps))
+
+    def _record(self, run: Run, loss: float) -> None:
+        steps, validations = self.recipe.training.steps, self.recipe.training.validations
+        if not math.isfinite(loss):
+            raise OsnbenchError(
+                f"training diverged at step {run.step + 1}: lower `training.learning_rate`"
+            )
+        run.step += 1
+        run.losses.append(loss)
+
+        def ends_one_of(parts: int) -> bool:
+            return run.step * parts // steps > (run.step - 1) * parts // steps
+
+        if ends_one_of(_POINTS_A_CURVE) or ends_one_of(validations):
+            run.history.append({"step": run.step, "loss": float(np.mean(run.losses))})
+            run.losses = []
+        if ends_one_of(validations):
+            self._share_statistics()
+            row = run.history[-1] = run.history[-1] | self.validate()
+            # A tie goes to the later checkpoint, as does a run with nothing to validate on.
+            if _merit(row) >= _merit(run.best):
+                weights = self.network.state_dict()
+                run.best = row
+                run.best_weights = {key: value.cpu().clone() for key, value in weights.items()}
+
+    def _share_statistics(self) -> None:
+        """Each process has its own batch-norm statistics; the first one's are those saved."""
+        if self.accelerator.num_processes > 1:
+            for buffer in self.network.buffers():
+                torch.distributed.broadcast(buffer, 0)
+
+    def _save(self, run: Run, optimizer: torch.optim.Optimizer) -> None:
+        if self.accelerator.is_main_process:
+            state = {"network": self.network.state_dict(), "optimizer": optimizer.state_dict()}
+            with atomic_path(self.checkpoint) as partial:
+                torch.save({**state, "run": vars(run)}, partial)
+
+    def _resumed(self, optimizer: torch.optim.Optimizer) -> Run:
+        if not self.checkpoint.exists():
+            return Run()
+        state = torch.load(self.checkpoint, "cpu", weights_only=True)
+        self.network.load_state_dict(state["network"])
+        optimizer.load_state_dict(state["optimizer"])
+        if self.accelerator.is_main_process:
+            console.print(f"Resuming {self.name} after step {state['run']['step']}")
+        return Run(**state["run"])
+
+
+def _merit(row: dict[str, Any]) -> float:
+    return (row.get("val_auc") or 0) + (row.get("val_crop_iou") or 0)
+
+
+def learning_rate_share(step: int, training: Training) -> float:
+    warmup = math.ceil(training.warmup * training.steps)
+    if step < warmup:
+        return (step + 1) / warmup
+    return (1 + math.cos(math.pi * (step - warmup) / (training.steps - warmup))) / 2
+
+
+def uses_bfloat16(training: Training, device: torch.device) -> bool:
+    """`auto` means only where the hardware has it: emulated, it is far slower than float32."""
+    if training.precision != "auto":
+        return training.precision == "bfloat16"
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _optimizer(network: nn.Module, training: Training) -> torch.optim.Optimizer:
+    encoders = [module for module in network.modules() if isinstance(module, Encoder)]
+    pretrained = {parameter for encoder in encoders for parameter in encoder.parameters()}
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for parameter in network.parameters():
+        if parameter.requires_grad:
+            rate = training.backbone_rate if parameter in pretrained else 1
+            decay = training.weight_decay if parameter.ndim > 1 else 0
+            groups.setdefault((rate * training.learning_rate, decay), []).append(parameter)
+    settings = [
+        {"params": parameters, "peak_lr": rate, "weight_decay": decay}
+        for (rate, decay), parameters in groups.items()
+    ]
+    if training.optimizer == "sgd":
+        return torch.optim.SGD(settings, momentum=0.9)
+    return torch.optim.AdamW(settings, fused=True)
