@@ -1,5 +1,6 @@
 """Writing MP4 files whose bytes depend only on the pictures, the settings and the encoder build."""
 
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -15,13 +16,19 @@ from osnbench.core.errors import VideoError
 from osnbench.core.files import atomic_path
 from osnbench.media.audio import audio_frames
 from osnbench.media.filters import FilterChain
-from osnbench.media.picture import SCALER_FLAGS
+from osnbench.media.picture import SCALER_FLAGS, Colour
 from osnbench.media.probe import probe
 
 # With one thread, this makes x264 write the same bytes on every CPU.
 X264_REPEATABLE = "cpu-independent=1"
 
-_MATRIX_CODES = {"bt709": 1, "smpte170m": 6}
+# The default coder takes several times as long.
+AAC_OPTIONS = {"aac_coder": "fast"}
+
+# SVT-AV1 has no other switch for its banner.
+os.environ.setdefault("SVT_LOG", "1")
+
+Picture = av.VideoFrame
 
 
 def encoder_build() -> str:
@@ -36,7 +43,7 @@ class VideoTrack:
     size: tuple[int, int]
     rate: Fraction
     time_base: Fraction
-    matrix: str
+    colour: Colour
     pixel_format: str = "yuv420p"
     full_range: bool = False
 
@@ -70,7 +77,11 @@ class Mp4Output:
             if audio := self._audio:
                 layout = "mono" if audio.channels == 1 else "stereo"
                 self._audio_stream = self._container.add_stream(
-                    "aac", audio.sample_rate, layout=layout, bit_rate=audio.bitrate_kbps * 1000
+                    "aac",
+                    audio.sample_rate,
+                    dict(AAC_OPTIONS),
+                    layout=layout,
+                    bit_rate=audio.bitrate_kbps * 1000,
                 )
                 frames = audio_frames(audio.source, audio.start_s, audio.sample_rate, layout)
                 self._sound = stack.enter_context(closing(frames))
@@ -81,11 +92,12 @@ class Mp4Output:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def write(self, picture: av.VideoFrame, pts: int, *, keyframe: bool = False) -> None:
+    def write(self, picture: Picture, pts: int) -> None:
         """`pts` counts in the track's time base."""
         picture.pts, picture.time_base = pts, self._video.time_base
         picture.duration = max(round(1 / (self._video.rate * self._video.time_base)), 1)
-        picture.pict_type = PictureType.I if keyframe else PictureType.NONE
+        # Otherwise the encoder would copy the source's keyframes.
+        picture.pict_type = PictureType.NONE
         self._encode(self._video_stream, picture)
         video_end_s = (pts + picture.duration) * self._video.time_base
         while self._audio and self._audio_end_s < video_end_s:
@@ -102,7 +114,8 @@ class Mp4Output:
         encoder = stream.codec_context
         encoder.time_base = track.time_base
         encoder.thread_count, encoder.thread_type = 1, "FRAME"
-        encoder.colorspace = _MATRIX_CODES[track.matrix]
+        encoder.colorspace = track.colour.matrix
+        encoder.color_primaries, encoder.color_trc = track.colour.primaries, track.colour.transfer
         encoder.color_range = 2 if track.full_range else 1
         return stream
 
@@ -169,7 +182,7 @@ class VideoWriter:
             (width, height),
             self._rate,
             1 / self._rate,
-            "bt709",
+            Colour(),
             "yuv444p" if full_chroma else "yuv420p",
             full_range=self._lossless,
         )

@@ -7,6 +7,8 @@ from typing import Any
 import av
 from av.filter import Graph
 
+from osnbench.core.errors import VideoError
+
 Filter = tuple[str, str]
 
 
@@ -17,17 +19,18 @@ class FilterChain:
 
     def push(self, frame: Any) -> list:
         """The frames that `frame` releases. None ends the stream and releases the rest."""
-        if self._graph is None:
-            if frame is None:
-                return []
-            self._graph = self._build(frame)
-        self._graph.push(frame)
+        if self._graph is None and frame is None:
+            return []
         released = []
         try:
+            self._graph = self._graph or self._build(frame)
+            self._graph.push(frame)
             while True:
                 released.append(self._graph.pull())
         except (av.BlockingIOError, av.EOFError):
             return released
+        except av.FFmpegError as error:
+            raise VideoError(f"unsupported picture or sound format: {error.strerror}") from None
 
     def run(self, frames: Iterable) -> Iterator:
         for frame in frames:

@@ -14,7 +14,8 @@ from osnbench.media.filters import Filter, FilterChain
 SCALER_FLAGS = "bicubic+accurate_rnd+bitexact"
 
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-_MATRIX_UNSPECIFIED, _MATRIX_BT470BG, _MATRIX_SMPTE170M = 2, 5, 6
+# Code points of ITU-T H.273.
+_BT709, _UNSPECIFIED, _RESERVED, _BT470BG, _SMPTE170M = 1, 2, 3, 5, 6
 
 # By the signs of the display matrix's upper left 2x2 block.
 _TURNS: dict[tuple[int, ...], tuple[Filter, ...]] = {
@@ -30,13 +31,22 @@ _TURNS: dict[tuple[int, ...], tuple[Filter, ...]] = {
 
 
 @dataclass(frozen=True)
+class Colour:
+    """The colour tags of an encoded stream, as H.273 code points."""
+
+    matrix: int = _BT709
+    primaries: int = _BT709
+    transfer: int = _BT709
+
+
+@dataclass(frozen=True)
 class Display:
     """How a video's frames are shown."""
 
     width: int
     height: int
     turns: tuple[Filter, ...]
-    matrix: str  # of the YUV pictures that `Converter.yuv` gives
+    colour: Colour  # of the YUV pictures that `Converter.yuv` gives
     hdr: bool
 
     @classmethod
@@ -44,10 +54,7 @@ class Display:
         turns = _orientation(frame)
         size = max(round(frame.width * pixel_aspect), 1), frame.height
         hdr = frame.color_trc in _HDR_TRANSFERS
-        # Like the ffmpeg command and OpenCV, read untagged video as BT.601.
-        bt601 = frame.colorspace in (_MATRIX_UNSPECIFIED, _MATRIX_BT470BG, _MATRIX_SMPTE170M)
-        matrix = "smpte170m" if bt601 and not hdr else "bt709"
-        return cls(*_swapped_by(turns, *size), turns, matrix, hdr)
+        return cls(*_swapped_by(turns, *size), turns, Colour() if hdr else _colour(frame), hdr)
 
 
 class Converter:
@@ -59,19 +66,25 @@ class Converter:
 
     def rgb(self, frame: av.VideoFrame) -> np.ndarray:
         size = self._display.width, self._display.height
-        picture = self._convert(frame, size, "rgb24", "flags=bicubic")
+        resized = _swapped_by(self._display.turns, *size) != (frame.width, frame.height)
+        # swscale's default is about one level too dark on x86, by an amount that depends on range.
+        flags = f"{'bicubic' if resized else 'neighbor'}+accurate_rnd+bitexact+full_chroma_int"
+        picture = self._convert(frame, size, "rgb24", f"flags={flags}")
         return np.ascontiguousarray(picture.to_ndarray())
 
     def yuv(self, frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
         """8-bit 4:2:0 in limited range, as every platform delivers."""
-        options = f"flags={SCALER_FLAGS}:out_range=tv:out_color_matrix={self._display.matrix}"
-        return self._convert(frame, size, "yuv420p", options)
+        return self._convert(frame, size, "yuv420p", scaler_options(self._display.colour))
 
     def _convert(
         self, frame: av.VideoFrame, size: tuple[int, int], pixel_format: str, options: str
     ) -> av.VideoFrame:
         if self._display.hdr:
-            frame = _tone_mapper(_format_of(frame)).push(frame)[0]
+            frame = _tone_mapper(*_format_of(frame), frame.color_trc).push(frame)[0]
+        # Scaling has no use for these two, and swscale refuses the odd values that some files hold.
+        frame.color_primaries = frame.color_trc = _UNSPECIFIED
+        if frame.colorspace == _RESERVED:
+            frame.colorspace = _UNSPECIFIED
         key = _format_of(frame), size, pixel_format
         if key not in self._chains:
             width, height = _swapped_by(self._display.turns, *size)
@@ -80,8 +93,23 @@ class Converter:
         return self._chains[key].push(frame)[0]
 
 
+def scaler_options(colour: Colour) -> str:
+    matrix = "bt709" if colour.matrix == _BT709 else "smpte170m"
+    return f"flags={SCALER_FLAGS}:out_range=tv:out_color_matrix={matrix}"
+
+
+def _colour(frame: av.VideoFrame) -> Colour:
+    # Like the ffmpeg command and OpenCV, read untagged video as BT.601.
+    bt601 = frame.colorspace in (_UNSPECIFIED, _RESERVED, _BT470BG, _SMPTE170M)
+    primaries, transfer = (
+        _BT709 if code in (0, _UNSPECIFIED, _RESERVED) else code
+        for code in (frame.color_primaries, frame.color_trc)
+    )
+    return Colour(_SMPTE170M if bt601 else _BT709, primaries, transfer)
+
+
 @lru_cache(maxsize=2)
-def _tone_mapper(frame_format: tuple) -> FilterChain:
+def _tone_mapper(*frame_format: object) -> FilterChain:
     """Kept between videos, because building its lookup table takes seconds."""
     target = "out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:out_range=tv"
     return FilterChain([("scale", f"{target}:intent=perceptual"), ("format", "yuv420p")])

@@ -1,0 +1,17 @@
+"""Simulated social networks: profiles, chains of them, sweeps, and the transcodes they make."""
+
+from osnbench.transforms.channels.channel import Channel, load_channels
+from osnbench.transforms.channels.stored import ensure_transcodes, transcode_path
+from osnbench.transforms.channels.sweeps import CONTROL, Sweep, sweep_of
+from osnbench.transforms.channels.timeline import source_frames
+
+__all__ = [
+    "CONTROL",
+    "Channel",
+    "Sweep",
+    "ensure_transcodes",
+    "load_channels",
+    "source_frames",
+    "sweep_of",
+    "transcode_path",
+]

@@ -1,0 +1,95 @@
+"""From a channel's name to the profiles that a video passes through."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.files import content_key
+from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
+from osnbench.core.settings import unknown_name
+from osnbench.transforms.channels.profile import Profile
+from osnbench.transforms.channels.sweeps import CONTROL, SWEEPS, sweep_of, sweep_profile
+
+# Raise this whenever the same settings would give other bytes.
+TRANSCODE_VERSION = 1
+MAX_CHAIN = 8
+
+BUILT_IN = Path(__file__).parent / "profiles"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One upload, or several in a row as in `whatsapp+facebook`."""
+
+    name: str
+    steps: tuple[Profile, ...]
+
+    @cached_property
+    def key(self) -> str:
+        return content_key(TRANSCODE_VERSION, [step.settings() for step in self.steps])
+
+    @property
+    def real_channel(self) -> str | None:
+        """The channel of really transmitted copies that this one imitates."""
+        platforms = [step.platform for step in self.steps if step.platform]
+        return "+".join(platforms) + REAL_SUFFIX if len(platforms) == len(self.steps) else None
+
+    @cached_property
+    def upstream(self) -> "Channel | None":
+        """A chain without its last step."""
+        return Channel(self.name.rpartition("+")[0], self.steps[:-1]) if self.steps[1:] else None
+
+    def lineage(self) -> list["Channel"]:
+        """The chain after each of its steps, ending with itself."""
+        return [*self.upstream.lineage(), self] if self.upstream else [self]
+
+
+def load_channels(names: Iterable[str], profile_dir: Path | None = None) -> list[Channel]:
+    """Each named channel once, in order. A name such as `sweep-crf` stands for several."""
+    files = profile_files(profile_dir)
+    expanded = dict.fromkeys(each for name in names for each in SWEEPS.get(name, [name]))
+    channels = []
+    for name in expanded:
+        steps = name.split("+")
+        if len(steps) > MAX_CHAIN:
+            raise OsnbenchError(f"The chain {name} has more than {MAX_CHAIN} steps")
+        channels.append(Channel(name, tuple(_profile(step, files) for step in steps)))
+    return channels
+
+
+def profile_files(profile_dir: Path | None) -> dict[str, Path]:
+    """The built-in profiles and the user's, by name."""
+    files = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
+    for path in sorted(profile_dir.glob("[!.]*")) if profile_dir else []:
+        if path.suffix.lower() in (".yaml", ".yml"):
+            check_profile_name(path, files)
+            files[path.stem] = path
+    return files
+
+
+def check_profile_name(path: Path, taken: Iterable[str]) -> None:
+    """Results go by a channel's name alone, so one name must never mean two things."""
+    name = path.stem
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise OsnbenchError(f"{path}: name a profile with letters, digits, '-', '_' and '.' only")
+    reserved = {each.lower() for each in (ORIGINAL, CONTROL, *SWEEPS, *taken)}
+    if name.lower() in reserved or name.endswith(REAL_SUFFIX) or sweep_of(name):
+        raise OsnbenchError(f"{path}: the channel name {name!r} is taken; rename the file")
+
+
+def _profile(name: str, files: dict[str, Path]) -> Profile:
+    if name in files:
+        return Profile.load(files[name])
+    if profile := sweep_profile(name):
+        return profile
+    if name == ORIGINAL or name.endswith(REAL_SUFFIX):
+        raise OsnbenchError(f"{name!r} is not a simulated channel: its videos come from a dataset")
+    if name in SWEEPS:
+        raise OsnbenchError(f"A chain takes one value of a sweep, such as {SWEEPS[name][1]}")
+    raise OsnbenchError(
+        unknown_name("channel", name, [*files, CONTROL, *SWEEPS])
+        + "; or one value of a sweep, such as crf-28; or a chain, such as whatsapp+facebook"
+    )

@@ -1,0 +1,91 @@
+"""Channels in words, for `osnbench channels`."""
+
+import shlex
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from osnbench.media.picture import Colour
+from osnbench.media.probe import AudioInfo
+from osnbench.transforms.channels.channel import Channel
+from osnbench.transforms.channels.encoding import Upload, audio_track, ffmpeg_arguments
+from osnbench.transforms.channels.profile import Profile
+
+EXAMPLE = Upload((1920, 1080), Fraction(25), 8000, Colour(), AudioInfo(48000, 2, 128))
+EXAMPLE_TEXT = "1920x1080 at 25 fps and 8,000 kb/s, with stereo sound"
+
+
+def describe(channel: Channel, upload: Upload, source: Path) -> dict[str, Any]:
+    """As JSON values. The ffmpeg commands are those for `upload`, one for each step."""
+    steps = []
+    for stage in channel.lineage():
+        profile, output = stage.steps[-1], Path(f"{stage.name}.mp4")
+        summaries = summarize(profile)
+        rules = {
+            name: {
+                "summary": summaries[name],
+                "values": (values := section.values(exclude_none=True)),
+                "evidence": section.evidence,
+                "assumed": [key for key in values if section.is_assumed(key)],
+            }
+            for name, section in profile.sections().items()
+        }
+        steps.append(
+            {
+                "name": stage.name.rpartition("+")[2],
+                **profile.model_dump(include={"title", "version", "year", "confidence"}),
+                "rules": rules,
+                "ffmpeg": shlex.join(ffmpeg_arguments(profile, upload, source, output)),
+            }
+        )
+        upload, source = _after(profile, upload), output
+    return {
+        "name": channel.name,
+        "key": channel.key,
+        "real_channel": channel.real_channel,
+        "steps": steps,
+    }
+
+
+def summarize(profile: Profile) -> dict[str, str]:
+    """Each rule in a few words."""
+    size, fps, rate = profile.size, profile.frame_rate, profile.rate_control
+    keyframes, codec = profile.keyframes, profile.codec
+    if size.short_side and size.long_side:
+        size_text = f"{size.long_side}x{size.short_side}"
+    elif size.short_side or size.long_side:
+        size_text = f"short {size.short_side}" if size.short_side else f"long {size.long_side}"
+    else:
+        size_text = "kept"
+    if fps.fixed or fps.max:
+        fps_text = f"{fps.fixed:g}" if fps.fixed else f"up to {fps.max:g}"
+    else:
+        fps_text = f"x{fps.times:g}" if fps.times else "kept"
+    if rate.crf:
+        rate_text = f"CRF {rate.crf:g}" + (f", cap {rate.max_kbps} kb/s" if rate.max_kbps else "")
+    else:
+        rate_text = f"{'up to ' if rate.source_share else ''}{rate.kbps} kb/s"
+    interval = f"{keyframes.seconds:g} s" if keyframes.seconds else keyframes.interval(Fraction(1))
+    return {
+        "size": size_text,
+        "frame_rate": fps_text + ("" if fps.method == "repeat" else f" ({fps.method})"),
+        "rate_control": rate_text,
+        "keyframes": f"{interval}{', cuts' if keyframes.scene_cuts else ''}",
+        "codec": f"h264 {codec.profile}" if codec.name == "h264" else codec.name,
+        "audio": f"{profile.audio.kbps} kb/s",
+    }
+
+
+def _after(profile: Profile, upload: Upload) -> Upload:
+    """The next step's input. Under CRF its bitrate is unknown, so the peak rate stands in."""
+    size = profile.size.of(*upload.size)
+    rule = profile.rate_control.at(min(size))
+    sound = audio_track(profile, upload, Path())
+    return replace(
+        upload,
+        size=size,
+        rate=profile.frame_rate.of(upload.rate) or upload.rate,
+        bitrate_kbps=rule.kbps or rule.max_kbps or upload.bitrate_kbps,
+        audio=AudioInfo(sound.sample_rate, sound.channels, sound.bitrate_kbps) if sound else None,
+    )

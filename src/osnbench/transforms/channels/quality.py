@@ -1,0 +1,111 @@
+"""How much of the faces a transcode keeps: PSNR and SSIM of their luma against the source."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from osnbench.core.errors import OK, VideoError
+from osnbench.core.executor import run_tasks
+from osnbench.core.files import content_key
+from osnbench.core.store import Store
+from osnbench.media.decode import read_frames
+from osnbench.media.probe import probe
+from osnbench.transforms.channels.channel import Channel
+from osnbench.transforms.channels.stored import Request, transcode_path
+from osnbench.transforms.channels.timeline import source_frames
+from osnbench.transforms.channels.transcode import Record
+from osnbench.transforms.faces.finder import prepare_detector, shared_finder
+
+QUALITY_VERSION = 1
+SAMPLED_FRAMES = 3
+MAX_PSNR_DB = 100.0
+
+Box = tuple[int, int, int, int]
+
+
+def with_face_quality(
+    store: Store,
+    requests: Sequence[Request],
+    records: Mapping[tuple[str, str], Record],
+    jobs: int | None = None,
+) -> dict[tuple[str, str], Record]:
+    """The records of `ensure_transcodes` with face quality added, measuring only what is new."""
+    keys = {
+        (sha256, name): content_key(QUALITY_VERSION, sha256, record["sha256"])
+        for (sha256, name), record in records.items()
+        if record["status"] == OK
+    }
+    with store.records("face-quality") as stored:
+        missing = {pair for pair, key in keys.items() if stored.get(key) is None}
+        tasks = []
+        for source, sha256, channels in requests:
+            new = [channel for channel in channels if (sha256, channel.name) in missing]
+            missing -= {(sha256, channel.name) for channel in new}
+            if new:
+                tasks.append((source, sha256, {c: transcode_path(store, sha256, c) for c in new}))
+        if tasks:
+            prepare_detector("blazeface")
+        for (_, sha256, _), result in run_tasks(_run, tasks, description="Face quality", jobs=jobs):
+            for name, quality in ({} if isinstance(result, VideoError) else result).items():
+                stored.put(keys[sha256, name], quality)
+        return {
+            pair: record | ((pair in keys and stored.get(keys[pair])) or {})
+            for pair, record in records.items()
+        }
+
+
+def _run(task: tuple[Path, str, dict[Channel, Path]]) -> dict[str, Record]:
+    return face_quality(task[0], task[2])
+
+
+def face_quality(source: Path, outputs: Mapping[Channel, Path]) -> dict[str, Record]:
+    """Means over every face in a few evenly spaced frames, by channel name.
+
+    Faces are found in the source and compared at its size, so downscaling counts as a loss.
+    """
+    info = probe(source)
+    moments = (np.arange(SAMPLED_FRAMES) + 0.5) / SAMPLED_FRAMES * info.n_frames
+    output_infos = {channel: probe(path) for channel, path in outputs.items()}
+    pairs: dict[Channel, dict[int, int]] = {}
+    for channel, output_info in output_infos.items():
+        shown = source_frames(channel, info, output_info)
+        picks = np.searchsorted(shown, moments.astype(int)).clip(max=len(shown) - 1)
+        pairs[channel] = {int(pick): int(shown[pick]) for pick in picks}
+    wanted = {index for picks in pairs.values() for index in picks.values()}
+    faces = {frame.index: _faces(frame.rgb()) for frame in read_frames(source, wanted, info=info)}
+    qualities = {}
+    for channel, picks in pairs.items():
+        scores = []
+        with_face = [pick for pick, index in picks.items() if faces[index]]
+        for frame in read_frames(outputs[channel], with_face, info=output_infos[channel]):
+            luma = cv2.resize(
+                _luma(frame.rgb()), (info.width, info.height), interpolation=cv2.INTER_CUBIC
+            )
+            scores += [_compare(face, _cut(luma, box)) for box, face in faces[picks[frame.index]]]
+        psnr, ssim = np.mean(scores, axis=0).tolist() if scores else (None, None)
+        qualities[channel.name] = {"face_psnr_db": psnr, "face_ssim": ssim}
+    return qualities
+
+
+def _faces(image: np.ndarray) -> list[tuple[Box, np.ndarray]]:
+    luma = _luma(image)
+    boxes = (np.maximum(np.rint(face.box), 0).astype(int) for face in shared_finder().find(image))
+    cuts = [(tuple(box), _cut(luma, box).copy()) for box in boxes]
+    return [(box, cut) for box, cut in cuts if min(cut.shape) >= 11]  # SSIM's window
+
+
+def _luma(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def _cut(image: np.ndarray, box: Box) -> np.ndarray:
+    return image[box[1] : box[3], box[0] : box[2]]
+
+
+def _compare(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    from skimage.metrics import structural_similarity
+
+    ssim = structural_similarity(before, after, gaussian_weights=True, use_sample_covariance=False)
+    return min(cv2.PSNR(before, after), MAX_PSNR_DB), float(ssim)
