@@ -10,6 +10,7 @@ os.environ.update(DVC_NO_ANALYTICS="1", HF_HUB_DISABLE_TELEMETRY="1", SE_AVOID_S
 # Imported on first use, so that `osnbench --help` does not pay for NumPy or torch.
 _EXPORTS = {
     "anchor_mesh_motion": "osnbench.transforms.motion",
+    "evaluate": "osnbench.pipeline.evaluate",
 }
 __all__ = list(_EXPORTS)
 

@@ -11,6 +11,7 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import sha256_of
 from osnbench.core.sampling import ProtocolName, Sampling
 from osnbench.core.store import Store
+from osnbench.models.adapters.checked import Declaration
 from osnbench.models.adapters.source import Source, locate
 from osnbench.models.protocol import InputSpec
 from osnbench.models.recipe import Recipe, load_recipe, merged
@@ -63,9 +64,14 @@ class ResolvedModel:
     seed: int
     protocol: str
     entry: ModelEntry
-    spec: InputSpec | None  # None for a score file
     recipe: Recipe | None = None
+    declared: Declaration | None = None  # by an outside detector
     source_key: str | None = None  # changes with an outside detector's code, weights or scores
+
+    @property
+    def spec(self) -> InputSpec | None:
+        """None for a score file."""
+        return self.recipe.input.spec if self.recipe else self.declared and self.declared.spec
 
     @property
     def train_channels(self) -> tuple[str, ...]:
@@ -110,18 +116,18 @@ def _resolve(name: str, entry: ModelEntry, root: Path, default: str, seed: int) 
         path = locate(root, entry.scores)
         if not path.is_file():
             raise OsnbenchError(f"there is no score file {path}")
-        return ResolvedModel(name, seed, default, entry, None, source_key=sha256_of(path))
+        return ResolvedModel(name, seed, default, entry, source_key=sha256_of(path))
     if entry.way_in in ("recipe", "timm"):
         recipe = _recipe(name, entry, root / "recipes")
         length = max(network.input.length for network in recipe.networks())
         protocol = choose_protocol(entry.protocol or recipe.input.protocol, length, default)
-        return ResolvedModel(name, seed, protocol, entry, recipe.input.spec, recipe)
+        return ResolvedModel(name, seed, protocol, entry, recipe)
     from osnbench.models.adapters.inspection import inspect_source
 
     inspection = inspect_source(entry, root, Store(root / ".osnbench" / "store"))
     spec = inspection.declared.spec
     protocol = choose_protocol(entry.protocol or spec.protocol, spec.length, default)
-    return ResolvedModel(name, seed, protocol, entry, spec, source_key=inspection.key)
+    return ResolvedModel(name, seed, protocol, entry, None, inspection.declared, inspection.key)
 
 
 def _recipe(name: str, entry: ModelEntry, recipe_dir: Path) -> Recipe:

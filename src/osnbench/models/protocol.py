@@ -1,5 +1,6 @@
 """What a detector is given and what it answers. A detector inherits nothing from this module."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,7 @@ class InputSpec(Settings):
     motion: bool = False
     audio_rate: PositiveInt | None = None  # samples a second; None: no audio wanted
     audio_s: PositiveFloat = 1.0  # of sound around the middle of each clip
+    audio_required: bool = False  # a video without sound is then left undecided
     metadata: bool = False  # of the file: size, frame rate, bitrate and the like
 
 
@@ -90,15 +92,14 @@ class Detector(Protocol):
 class Aggregation(Settings):
     """From a track's frame scores to its score, and from the tracks' scores to the video's."""
 
-    frames: Literal["mean", "median", "max", "confident"] = "mean"
+    frames: Literal["mean", "median", "max", "confident", "weighted"] = "mean"
     tracks: Literal["max", "mean"] = "max"
 
     def track_score(self, scores: np.ndarray) -> float:
-        pool = _confident_mean if self.frames == "confident" else getattr(np, self.frames)
-        return float(pool(scores))
+        return float(_POOLS[self.frames](scores))
 
     def video_score(self, track_scores: list[float]) -> float:
-        return float(getattr(np, self.tracks)(track_scores))
+        return float(_POOLS[self.tracks](np.array(track_scores)))
 
 
 def _confident_mean(scores: np.ndarray) -> float:
@@ -107,3 +108,17 @@ def _confident_mean(scores: np.ndarray) -> float:
     if len(fake) > len(scores) // 2.5 and len(fake) > 11:
         return fake.mean()
     return real.mean() if len(real) > 0.9 * len(scores) else scores.mean()
+
+
+def _weighted_mean(scores: np.ndarray) -> float:
+    """NTechLab's rule: the nearer a frame's score is to one half, the less it counts."""
+    return np.average(scores, weights=np.abs(scores - 0.5) + 1e-9)
+
+
+_POOLS: dict[str, Callable[[np.ndarray], float]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "max": np.max,
+    "confident": _confident_mean,
+    "weighted": _weighted_mean,
+}

@@ -64,6 +64,8 @@ class CheckedDetector:
 
     def answer(self, samples: Sequence[Clip] | Sequence[Video]) -> list[Output]:
         """For each clip, scores of shape (T,) and masks of (T, H, W) or None, all from 0 to 1."""
+        if self.declared.spec.audio_required and samples[0].audio is None:
+            raise VideoError("no audio track")
         try:
             with self._context():
                 if self._predict_batch:

@@ -1,0 +1,1 @@
+"""Running detectors over test videos, and the tables of what they answered."""

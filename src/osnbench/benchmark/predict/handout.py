@@ -1,0 +1,45 @@
+"""The test videos as plain files with a list to fill in, for a detector that lives elsewhere."""
+
+import csv
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from osnbench.benchmark.predict.videos import ChannelVideo
+from osnbench.core.console import progress
+from osnbench.core.errors import OK, OsnbenchError
+from osnbench.core.files import atomic_path, content_key
+
+LIST = "scores.csv"
+
+
+def check_no_list(folder: Path) -> None:
+    if (folder / LIST).exists():
+        raise OsnbenchError(f"{folder / LIST} may hold scores; move it or choose another folder")
+
+
+def write_handout(videos: Sequence[ChannelVideo], folder: Path) -> int:
+    """Copy the videos that can be read and write their list. Returns how many there are."""
+    check_no_list(folder)
+    readable = [video for video in videos if video.row["status"] == OK and video.path.is_file()]
+    rows = []
+    for video in progress(readable, "Copying videos", len(readable)):
+        dataset, video_id, channel = video.identity
+        # Names such as fake_01.mp4 would tell the detector the answer.
+        name = content_key(video.identity, video.file_key)[:16] + video.path.suffix.lower()
+        relative = f"videos/{name}"
+        if not (folder / relative).exists():
+            with atomic_path(folder / relative) as partial:
+                shutil.copyfile(video.path, partial)
+        rows.append([dataset, _as_text(video_id), channel, relative, ""])
+    with (
+        atomic_path(folder / LIST) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        csv.writer(file).writerows([["dataset", "video_id", "channel", "path", "score"], *rows])
+    return len(rows)
+
+
+def _as_text(video_id: str) -> str:
+    """Keeps a spreadsheet from taking an id for a formula. The importer drops the prefix."""
+    return f"./{video_id}" if video_id.startswith(("=", "+", "-", "@", "\t", "\r")) else video_id
