@@ -1,0 +1,58 @@
+"""`models`, and `test-videos` for detectors that live in another environment."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osnbench.cli.app import AsJson, Jobs, WorkspaceDir, app
+from osnbench.core.errors import OsnbenchError
+
+
+@app.command()
+def models(
+    name: Annotated[str | None, typer.Argument(help="Show this model's card.")] = None,
+    workspace: WorkspaceDir = Path(),
+    as_json: AsJson = False,
+) -> None:
+    """List the recipes and installed detectors, or show one card."""
+    from rich.console import Console
+
+    from osnbench.models.catalogue import card_table, catalogue, overview_table
+    from osnbench.pipeline.workspace import Workspace
+
+    try:
+        recipe_dir = Workspace.containing(workspace).recipes
+    except OsnbenchError:
+        recipe_dir = None  # the built-in recipes need no workspace
+    cards = catalogue(recipe_dir, name)
+    if as_json:
+        print(json.dumps(cards, indent=2))
+    else:
+        console = Console(markup=False, highlight=False, emoji=False)
+        console.print(card_table(cards[0]) if name else overview_table(cards))
+
+
+@app.command("test-videos")
+def test_videos(
+    out: Annotated[Path, typer.Option(help="The folder for the videos and scores.csv.")],
+    workspace: WorkspaceDir = Path(),
+    jobs: Jobs = None,
+) -> None:
+    """Write out every test video in every channel, with a list of scores to fill in."""
+    from osnbench.benchmark.predict.handout import LIST, check_no_list, write_handout
+    from osnbench.benchmark.predict.videos import channel_videos
+    from osnbench.pipeline.plan import plan_videos
+    from osnbench.pipeline.running import reproduce
+    from osnbench.pipeline.workspace import Workspace
+
+    found = Workspace.containing(workspace)
+    check_no_list(out)
+    if not reproduce(found, jobs, "transcode"):
+        raise typer.Exit(1)
+    count = write_handout(list(channel_videos(plan_videos(found), found.store)), out)
+    print(
+        f"Wrote {count} videos. Fill in each one's probability of fake in {out / LIST}, then add "
+        "that file under `models:` in params.yaml, as in `my-detector: {scores: FILE}`."
+    )
