@@ -81,7 +81,7 @@ def trained_predictor(model: ResolvedModel, folder: Path) -> Predictor:
     described = {
         "title": recipe.card.title,
         "weights": card["weights_sha256"],
-        "trained_on": card["trained_on"],
+        "trained_on": card["training_datasets"],
         "pretrained": all(network.pretrained for network in recipe.networks()),
         "steps": sum(network.training.steps for network in recipe.networks()),
     }
