@@ -27,7 +27,7 @@ class DatasetSettings(Settings):
     exclude: Choice = ()  # patterns of paths from the root, such as "train/real/007.*"
     subset: int | None = Field(None, ge=1)  # at most this many videos of each class in each split
     fake_label: Literal[0, 1] | None = None  # the digit that means fake in the user's own table
-    real_channels: dict[str, Name] = {}  # folder name -> platform, or "original" for none
+    real_channels: dict[str, Name] = Field(default_factory=dict)  # folder: platform or "original"
     licence: str | None = None
     shareable: bool = False  # whether its pictures may go into an export
 

@@ -9,6 +9,7 @@ from osnbench.datasets.settings import DatasetSettings
 
 REAL, FAKE = "real", "fake"
 SPLITS = ("train", "val", "test")
+FOREIGN = "belongs to another dataset"
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """What folders' names say, in the many ways that people spell them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from osnbench.datasets.layouts.base import FAKE, REAL
@@ -53,6 +53,13 @@ def split_folder(folders: tuple[str, ...]) -> str | None:
 def is_mask_folder(words: str) -> bool:
     others = {*LABEL_WORDS, *SPLIT_WORDS, "target", "gt"}
     return [word for word in gist(words).split() if word not in others] in (["mask"], ["masks"])
+
+
+def beginnings(stem: str) -> Iterator[str]:
+    """The names that a fake's source might have: talk_01_swap, then talk_01, then talk."""
+    yield stem
+    for match in reversed(list(re.finditer(r"[ _.-]+", stem))):
+        yield stem[: match.start()]
 
 
 def mask_stem(file: File) -> str:

@@ -34,9 +34,8 @@ class File:
     def at(cls, path: Path, root: Path) -> "File":
         relative = Path(os.path.relpath(path, root))
         folders = tuple(map(composed, relative.parent.parts))
-        return cls(
-            str(path), relative.as_posix(), folders, composed(path.stem), path.suffix.lower()
-        )
+        stem, suffix = composed(path.stem), path.suffix.lower()
+        return cls(os.path.abspath(path), relative.as_posix(), folders, stem, suffix)  # noqa: PTH100
 
     @property
     def words(self) -> tuple[str, ...]:

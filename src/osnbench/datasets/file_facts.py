@@ -1,0 +1,86 @@
+"""Each raw file's hash and stream parameters, read once for as long as the file stays the same."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from osnbench.core.errors import OK, VideoError
+from osnbench.core.executor import WorkerLostError, run_tasks
+from osnbench.core.files import content_key, sha256_of
+from osnbench.core.store import Store
+
+VERSION = 1
+STREAM_COLUMNS = (
+    "width",
+    "height",
+    "fps",
+    "duration_s",
+    "n_frames",
+    "bitrate_kbps",
+    "codec",
+    "has_audio",
+    "encoder_settings",
+)
+
+Facts = dict[str, Any]
+
+
+def user_store() -> Store | None:
+    """Where facts are kept outside a workspace. Clusters may have no home folder to write to."""
+    folder = user_cache_path("osnbench")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    return Store(folder / "store") if os.access(nearest, os.W_OK) else None
+
+
+def file_state(path: str) -> tuple[int, int, int] | None:
+    """Changes with the file. Tools can put the modification time back, but not the change time."""
+    try:
+        stat = os.stat(path)  # noqa: PTH116 (three times as fast)
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def read_facts(
+    videos: Iterable[str], masks: Collection[str], store: Store | None, jobs: int | None
+) -> dict[str, Facts]:
+    """By path: `status`, and if that is ok, `sha256` and a video's stream columns."""
+    facts: dict[str, Facts] = {}
+    keys: dict[tuple[str, bool], str] = {}
+    with store.records("files") if store else nullcontext() as records:
+        for path, is_video in (dict.fromkeys(masks, False) | dict.fromkeys(videos, True)).items():
+            state = file_state(path)
+            if state is None:
+                facts[path] = {"status": "file not found"}
+            elif state[0] == 0:
+                facts[path] = {"status": "empty file"}
+            else:
+                key = content_key(VERSION, path, is_video, state)
+                if records and (known := records.get(key)):
+                    facts[path] = known
+                else:
+                    keys[path, is_video] = key
+        for task, result in run_tasks(_read, list(keys), description="Indexing", jobs=jobs):
+            facts[task[0]] = {"status": str(result)} if isinstance(result, VideoError) else result
+            if records and not isinstance(result, WorkerLostError):
+                records.put(keys[task], facts[task[0]])
+    return facts
+
+
+def _read(task: tuple[str, bool]) -> Facts:
+    from osnbench.media.probe import probe
+
+    path, is_video = Path(task[0]), task[1]
+    try:
+        path.open("rb").close()
+        # Probing comes first, so that a file beyond the limits is not read to its end.
+        info = probe(path) if is_video else None
+        stream = {name: getattr(info, name) for name in STREAM_COLUMNS} if info else {}
+        return {"status": OK, "sha256": sha256_of(path), **stream}
+    except OSError as error:
+        # Permissions and network drives come back without the file changing, so this is not kept.
+        raise WorkerLostError(f"unreadable: {error.strerror}") from None

@@ -1,0 +1,192 @@
+"""The manifest of a dataset: its videos, their labels and splits, and what each file holds."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from osnbench.core.console import warn
+from osnbench.core.errors import OK, OsnbenchError
+from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
+from osnbench.core.store import Store
+from osnbench.datasets.file_facts import file_state, read_facts, user_store
+from osnbench.datasets.layouts import choose_layout
+from osnbench.datasets.layouts.base import FAKE, Entry
+from osnbench.datasets.layouts.tree import File, Tree, words
+from osnbench.datasets.listing import list_dataset
+from osnbench.datasets.overlaps import leave_out_twins, refuse_overlaps
+from osnbench.datasets.settings import DatasetSettings
+from osnbench.datasets.splits import FORCED
+from osnbench.datasets.summary import Summary, summarise
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Index:
+    manifest: pd.DataFrame
+    # By dataset: `absent`, the number of files that its label lists name but the disk lacks.
+    provenance: dict[str, Any]
+
+    def summaries(self) -> list[Summary]:
+        return [
+            summarise(rows, self.provenance["datasets"][name]["absent"])
+            for name, rows in self.manifest.groupby("dataset", sort=False)
+        ]
+
+    def write(self, path: Path) -> None:
+        refuse_overlaps(self.manifest)
+        MANIFEST.write(self.manifest, path, self.provenance)
+
+
+def recognise(root: Path) -> str:
+    """The name of the layout that a folder or table fits."""
+    return choose_layout(Tree.scan(root.resolve())).name
+
+
+def default_name(root: Path) -> str:
+    """A dataset's name, from its folder's or table's."""
+    root = root.resolve()
+    return words(root.stem if root.is_file() else root.name).replace(" ", "-")[:80] or "dataset"
+
+
+def index_datasets(
+    datasets: Mapping[str, DatasetSettings],
+    *,
+    base: Path,
+    seed: int = 0,
+    store: Store | None = None,
+    jobs: int | None = None,
+) -> Index:
+    """Overlapping splits stop `Index.write` and not this, so that an audit can show them."""
+    listed = {}
+    for name, settings in datasets.items():
+        try:
+            listed[name] = list_dataset(settings.location(base), settings, seed)
+        except OsnbenchError as error:
+            raise OsnbenchError(f"dataset {name}: {error}") from None
+    frames, absent = [], {}
+    for name, (layout, listing) in listed.items():
+        absent[name] = {"absent": len(listing.absent)}
+        if listing.absent:
+            listing.notes.append(
+                f"{len(listing.absent):,} listed files are not on disk and get no row, "
+                f"such as {listing.absent[0]}"
+            )
+        for note in listing.notes:
+            warn(f"{name}: {note}")
+        frames.append(leave_out_twins(_manifest(name, layout.name, listing.entries, store, jobs)))
+    manifest = pd.concat(frames, ignore_index=True) if frames else MANIFEST.table([]).to_pandas()
+    return Index(manifest, {"seed": seed, "datasets": absent})
+
+
+def index_dataset(
+    name: str,
+    settings: DatasetSettings,
+    *,
+    base: Path,
+    seed: int = 0,
+    store: Store | None = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    return index_datasets({name: settings}, base=base, seed=seed, store=store, jobs=jobs).manifest
+
+
+def write_index(
+    name: str, settings: DatasetSettings, out: Path, *, seed: int, jobs: int | None
+) -> Summary:
+    """Index a dataset outside any workspace."""
+    if out.suffix.lower() != ".parquet" or out.is_dir():
+        raise OsnbenchError(f"The manifest's name must end in .parquet, unlike {out}")
+    if out.exists() and not MANIFEST.provenance(out):
+        raise OsnbenchError(f"{out} exists and is not a manifest; choose another name")
+    built = index_datasets({name: settings}, base=Path(), seed=seed, store=user_store(), jobs=jobs)
+    built.write(out)
+    return built.summaries()[0]
+
+
+def describe_videos(
+    paths: Sequence[Path],
+    *,
+    name: str = "videos",
+    store: Store | None = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Unlabelled test rows for loose files. An id is the stem, or the path if stems clash."""
+    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
+    stems = Counter(path.stem for path in paths)
+    entries = []
+    for path in paths:
+        file = File.at(path, root)
+        video_id = file.stem if stems[path.stem] == 1 else file.relative
+        entries.append(Entry(file, video_id, None, video_id, "test", split_origin=FORCED))
+    return _manifest(name, None, entries, store, jobs)
+
+
+def raw_state(settings: DatasetSettings, base: Path) -> str:
+    """Changes whenever a file of the dataset is added, removed or changed. Opens no video."""
+    tree = Tree.scan(settings.location(base))
+    files = tree.videos + tree.lists
+    layout = choose_layout(tree, settings.layout)
+    if layout.lists_paths:
+        entries = layout.read(tree, settings).entries
+        files += [file for entry in entries for file in (entry.file, entry.mask) if file]
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(repr((file.path, file_state(file.path))).encode())
+    return digest.hexdigest()
+
+
+def _manifest(
+    name: str, layout: str | None, entries: list[Entry], store: Store | None, jobs: int | None
+) -> pd.DataFrame:
+    masks = {entry.mask.path for entry in entries if entry.mask}
+    facts = read_facts((entry.file.path for entry in entries), masks, store, jobs)
+    usable = {entry.video_id for entry in entries if facts[entry.file.path]["status"] == OK}
+
+    def row(entry: Entry) -> dict[str, Any]:
+        file, mask = entry.file, entry.mask
+        # A transmitted fake differs from its source everywhere, so no mask comes of comparing them.
+        derivable = entry.label == FAKE and entry.source_id in usable and not file.channel
+        return {
+            "dataset": name,
+            "layout": layout,
+            "path": file.path,
+            "relative_path": file.relative,
+            "channel": file.channel or ORIGINAL,
+            "mask_path": mask and mask.path,
+            "mask_kind": (entry.mask_kind or "official")
+            if mask
+            else "derived"
+            if derivable
+            else None,
+            "mask_sha256": mask and facts[mask.path].get("sha256"),
+            **{column: getattr(entry, column) for column in _ENTRY_COLUMNS},
+            **facts[file.path],
+        }
+
+    try:
+        return MANIFEST.table(map(row, entries)).to_pandas()
+    except UnicodeEncodeError as error:
+        raise OsnbenchError(f"The name {error.object!a} is not UTF-8; rename the file") from None
+
+
+_ENTRY_COLUMNS = (
+    "video_id",
+    "label",
+    "method",
+    "compression",
+    "split",
+    "split_origin",
+    "left_out",
+    "group",
+    "footage",
+    "source_id",
+    "copy_of",
+)

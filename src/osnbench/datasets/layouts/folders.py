@@ -1,0 +1,98 @@
+"""Anyone's real/ and fake/ folders, with masks/ and train/, val/ and test/ if they have them."""
+
+from collections import Counter, defaultdict
+
+from osnbench.datasets.layouts.base import FAKE, REAL, Entry, Layout, Listing, Rank
+from osnbench.datasets.layouts.names import (
+    beginnings,
+    class_folder,
+    gist,
+    is_mask_folder,
+    mask_stem,
+    separate_masks,
+    split_folder,
+)
+from osnbench.datasets.layouts.tree import File, Tree
+from osnbench.datasets.settings import DatasetSettings
+
+
+def _own_folders(file: File) -> tuple[str, ...]:
+    """Those below the class or mask folder that tell videos apart, such as a method or a person."""
+    marks = [depth for depth, name in enumerate(file.words) if is_mask_folder(name)]
+    if found := class_folder(file.words):
+        marks.append(found[0])
+    below = list(zip(file.folders, file.words, strict=True))[max(marks, default=-1) + 1 :]
+    return tuple(
+        folder
+        for folder, name in below
+        if (gist(name) or name.isdigit())
+        and not split_folder((name,))
+        and not class_folder((name,))
+    )
+
+
+def _clip(file: File, stem: str) -> str:
+    """Names may start anew in each split's folder, so the split is part of a clip's name."""
+    return "/".join(filter(None, (split_folder(file.words), *_own_folders(file), stem))).casefold()
+
+
+def _paired(file: File, candidates: list[File]) -> File | None:
+    """Of the files with the right name, the one that lies in the same folders, or the only one."""
+    split, own = split_folder(file.words), _own_folders(file)
+    usable = [other for other in candidates if split_folder(other.words) in (split, None)]
+    alike = [
+        other
+        for other in usable
+        if own[len(own) - len(_own_folders(other)) :] == _own_folders(other)
+    ]
+    alike.sort(key=lambda other: -len(_own_folders(other)))
+    return alike[0] if alike else usable[0] if len(usable) == 1 else None
+
+
+def read_folders(tree: Tree, _: DatasetSettings) -> Listing:
+    videos, masks = separate_masks(tree.videos)
+    labelled = [(file, found[1]) for file in videos if (found := class_folder(file.words))]
+    uses = Counter((file.channel, file.folders, file.stem) for file, _ in labelled)
+
+    def video_id(file: File) -> str:
+        clashes = uses[file.channel, file.folders, file.stem] > 1 and file.suffix != ".mp4"
+        return "/".join((*file.folders, file.stem + file.suffix * clashes))
+
+    reals, masks_named = defaultdict(list), defaultdict(list)
+    for file, label in labelled:
+        if label == REAL and not file.channel:
+            reals[file.stem.casefold()].append(file)
+    for mask in masks:
+        masks_named[mask.channel, mask_stem(mask).casefold()].append(mask)
+
+    entries = []
+    for file, label in labelled:
+        entry = Entry(file, video_id(file), label, _clip(file, file.stem), split_folder(file.words))
+        if label == FAKE:
+            stem, own = file.stem.casefold(), _own_folders(file)
+            sources = (_paired(file, reals[name]) for name in beginnings(stem) if name in reals)
+            if source := next(filter(None, sources), None):
+                entry.source_id, entry.group = video_id(source), _clip(source, source.stem)
+                own = own if own != _own_folders(source) else ()
+            else:
+                # The first folder names the method, and every method's fake of a clip is one group.
+                entry.group = "/".join(filter(None, (entry.split, *own[1:], stem))).casefold()
+            entry.method = own[0] if own else None
+            # Another method's mask of the same clip would be the wrong one.
+            candidates = [
+                mask
+                for mask in masks_named[file.channel, stem]
+                if _own_folders(mask) in (_own_folders(file), _own_folders(file)[1:])
+            ]
+            entry.mask = _paired(file, candidates)
+        entries.append(entry)
+    return Listing(entries)
+
+
+LAYOUT = Layout(
+    "folders",
+    "real/ and fake/, and optionally masks/ with the fakes' names",
+    lambda tree: any(class_folder(file.words) for file in tree.videos),
+    read_folders,
+    Rank.FOLDERS,
+)

@@ -1,0 +1,135 @@
+"""Copies that really went through a platform, told by the platform's name in their paths."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
+from osnbench.datasets.layouts.names import class_folder
+from osnbench.datasets.layouts.tree import File, Tree, words
+
+# Longer names come first. A space stands for any separator, or none.
+_SPELLINGS = {
+    "messenger": "(facebook |fb )?messenger",
+    "wechat-pc": "(we chat|weixin|微信) (pc|desktop)",
+    "wechat": "(we chat|weixin|微信)( mobile)?",
+    "facebook": "(face book|fb)( post)?",
+    "whatsapp": "whats app",
+    "tiktok": "tik tok",
+    "youtube": "you tube",
+    "instagram": "instagram",
+    "telegram": "telegram",
+    "twitter": "twitter",
+    "weibo": "weibo",
+}
+_PATTERNS = {
+    platform: re.compile(rf"(?<![^\W_])(?:{spelling.replace(' ', '[ _-]?')})(?![^\W_])", re.I)
+    for platform, spelling in _SPELLINGS.items()
+}
+_ANY_PLATFORM = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.I)
+# Where footage came from, in FaceForensics++ and Celeb-DF.
+_NOT_COPIES = re.compile(r"original sequences/youtube|youtube real")
+
+
+def real_channel(platform: str) -> str | None:
+    """The channel of copies through `platform`, however it is spelled; None for "original"."""
+    if platform.lower() == ORIGINAL:
+        return None
+    name = platform.lower().removesuffix(REAL_SUFFIX)
+    known, rest = _take_platform(name)
+    return (known if known and not rest else words(name).replace(" ", "-")) + REAL_SUFFIX
+
+
+@cache
+def _take_platform(name: str) -> tuple[str | None, str]:
+    for platform, pattern in _PATTERNS.items():
+        if match := pattern.search(name):
+            before, after = name[: match.start()].rstrip(" _-.("), name[match.end() :].lstrip(")")
+            return platform, before + after if before else after.lstrip(" _-.")
+    return None, name
+
+
+def find_copies(tree: Tree, mapped: Mapping[str, str], *, trust_names: bool) -> Tree:
+    """The tree with each copy's channel set, and the platform's name taken out of its path.
+
+    real/youtube/ may only say where footage came from. So unless `trust_names` is set, a
+    platform's folder must lie above the class folders, or hold a namesake of another video.
+    """
+    by_folder: dict[tuple[str, ...], list[File]] = defaultdict(list)
+    for file in tree.videos:
+        by_folder[file.folders].append(file)
+    chosen = {tuple(map(words, re.split(r"[/\\]", key.strip("/\\")))): key for key in mapped}
+    explicit = {folders: _mapped(folders, chosen) for folders in by_folder}
+    if unused := [key for key in mapped if key not in {f[0] for f in explicit.values() if f}]:
+        raise OsnbenchError(f"real_channels: no folder of videos in {tree.root} is {unused[0]!r}")
+    named = {folders: _named(folders) for folders in by_folder}
+    untransmitted = {
+        file.stem
+        for folders, files in by_folder.items()
+        if not named[folders] or explicit[folders]
+        for file in files
+    }
+    echoing = {
+        found[0]
+        for folders, found in named.items()
+        if found and any(_without_platform(f.stem) in untransmitted for f in by_folder[folders])
+    }
+
+    videos = []
+    for file in tree.videos:
+        platform, folders, stem = None, file.folders, file.stem
+        if given := explicit[folders]:
+            platform, folders = mapped[given[0]], given[1]
+        elif (found := named[folders]) and (
+            trust_names or found[0] in echoing or _is_above_classes(file, found[0])
+        ):
+            platform, folders = found
+        if (plain := _without_platform(stem)) != stem and plain in untransmitted:
+            platform, stem = platform or _take_platform(stem)[0], plain
+        if platform:
+            file = replace(file, folders=folders, stem=stem, channel=real_channel(platform))
+        videos.append(file)
+    return replace(tree, videos=videos)
+
+
+def _without_platform(stem: str) -> str:
+    return _take_platform(stem)[1] if _ANY_PLATFORM.search(stem) else stem
+
+
+def _mapped(
+    folders: tuple[str, ...], chosen: Mapping[tuple[str, ...], str]
+) -> tuple[str, tuple[str, ...]] | None:
+    """The longest key of `real_channels` that is among the folders, and the folders without it."""
+    names = tuple(map(words, folders))
+    for run in sorted(chosen, key=len, reverse=True):
+        for start in range(len(names)):
+            if names[start : start + len(run)] == run:
+                inside = folders[start : start + len(run)]
+                classes = tuple(name for name in inside if class_folder((words(name),)))
+                return chosen[run], folders[:start] + classes + folders[start + len(run) :]
+    return None
+
+
+def _named(folders: tuple[str, ...]) -> tuple[str, tuple[str, ...]] | None:
+    """The platform that the folders name, and the folders without its name."""
+    if _NOT_COPIES.search("/".join(map(words, folders))):
+        # Only an outer folder can still name a platform.
+        inner = max(d for d, name in enumerate(folders) if _take_platform(name)[0] == "youtube")
+        found = _named(folders[:inner])
+        return found and (found[0], found[1] + folders[inner:])
+    taken = [_take_platform(name) for name in folders]
+    platforms = [platform for platform, _ in taken if platform]
+    if not platforms:
+        return None
+    rest = tuple(name for _, name in taken if name)
+    if platforms[-1] == "wechat" and "pc" in map(words, rest):
+        return "wechat-pc", tuple(name for name in rest if words(name) != "pc")
+    return platforms[-1], rest
+
+
+def _is_above_classes(file: File, platform: str) -> bool:
+    found = class_folder(file.words)
+    return (platform, "") in map(_take_platform, file.folders[: found[0]] if found else ())

@@ -1,0 +1,242 @@
+"""The user's own CSV, Parquet or JSON table of paths and labels."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.tables import records
+from osnbench.core.user_tables import TABLE_SUFFIXES, MissingColumnsError, read_user_table
+from osnbench.datasets.layouts.base import FAKE, REAL, Entry, Layout, Listing, Rank
+from osnbench.datasets.layouts.names import (
+    LABEL_WORDS,
+    SPLIT_WORDS,
+    WEAK_LABEL_WORDS,
+    beginnings,
+    split_folder,
+)
+from osnbench.datasets.layouts.platforms import real_channel
+from osnbench.datasets.layouts.tree import VIDEO_SUFFIXES, File, Tree, composed, words
+from osnbench.datasets.settings import DatasetSettings
+
+_PATH = ("file_path", "video_path", "relative_path", "file_name", "file", "video", "name")
+_LABEL = ("class", "target", "ground_truth")
+_OPTIONAL = {
+    "label": _LABEL,
+    "is_fake": ("fake",),
+    "is_real": (),
+    "video_id": (),
+    "split": ("set", "subset", "partition"),
+    "group": (),
+    "person": ("identity", "subject", "actor", "speaker"),
+    # Not "source" alone, which often names a website or a dataset.
+    "source_video": ("source_id", "original"),
+    "mask": ("mask_path", "mask_file"),
+    "method": (),
+    "compression": (),
+    "channel": (),
+    "copy_of": (),
+    "status": (),
+    "layout": (),
+}
+_TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
+
+Row = dict[str, Any]
+
+
+def _label_table(path: Path) -> pd.DataFrame:
+    table = read_user_table(path, {"path": _PATH}, _OPTIONAL)
+    if not {"label", "is_fake", "is_real"} & set(table):
+        raise MissingColumnsError(f"{path} needs a column named label, is_fake or is_real")
+    return table
+
+
+def _tables(tree: Tree) -> dict[Path, pd.DataFrame]:
+    """The table that the user named, or else the outermost ones with paths and labels."""
+    if tree.table:
+        return {tree.table: _label_table(tree.table)}
+    files = [file for file in tree.lists if file.suffix in TABLE_SUFFIXES]
+    for depth in sorted({len(file.folders) for file in files}):
+        tables = {}
+        for path in (Path(file.path) for file in files if len(file.folders) == depth):
+            try:
+                table = _label_table(path)
+            except MissingColumnsError:
+                continue
+            # A manifest that was written into the folder describes it and must not define it.
+            if not {"status", "layout"} <= set(table):
+                tables[path] = table
+        if tables:
+            return tables
+    return {}
+
+
+class _Finder:
+    """Finds the file that a cell names: by its path, or else by its ending if only one has it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[str, File]]]:
+        tree = Tree.scan(self._tree.root) if self._tree.table else self._tree
+        files = defaultdict(list)
+        for file in tree.videos:
+            relative = composed(file.relative).casefold()
+            files[relative.rpartition("/")[2].removesuffix(file.suffix)].append((relative, file))
+        return files
+
+    def find(self, cell: str, folder: Path) -> File | None:
+        name = cell.replace("\\", "/")
+        for start in (folder, self._tree.root):
+            if (path := start / name).is_file():
+                return File.at(path, self._tree.root)
+        name = name.casefold().removeprefix("./")
+        last = name.rpartition("/")[2]
+        matches = [
+            file
+            for stem in {last, last.rpartition(".")[0]}
+            for relative, file in self._by_stem.get(stem, [])
+            if f"/{name}".endswith(f"/{relative}")
+            or any(f"/{relative}".endswith(f"/{name}{end}") for end in ("", file.suffix))
+        ]
+        if len(matches) > 1:
+            raise OsnbenchError(
+                f"{cell!r} could be {matches[0].relative} or {matches[1].relative}; give its folder"
+            )
+        return File.at(Path(matches[0].path), self._tree.root) if matches else None
+
+
+def _label(row: Row, fake_label: int | None) -> str | None:
+    polarity = {"is_fake": 1, "is_real": 0, "label": fake_label}
+    found = set()
+    for column, fake in polarity.items():
+        if (cell := row.get(column)) is None:
+            continue
+        value = cell.lower().replace(",", ".")
+        if column == "label" and (word := {**LABEL_WORDS, **WEAK_LABEL_WORDS}.get(value)):
+            found.add(word)
+        elif value not in _TRUTH:
+            expected = "real, fake, 0 or 1" if column == "label" else "0 or 1"
+            raise OsnbenchError(f"{column} is {cell!r}; expected {expected}")
+        elif fake is not None:
+            found.add(FAKE if _TRUTH[value] == fake else REAL)
+        elif not found:
+            raise OsnbenchError(
+                f"the label is {cell}, and datasets differ on whether 0 or 1 means fake. Say which "
+                "with --fake-label (fake_label in params.yaml), or name the column is_fake"
+            )
+    if len(found) > 1:
+        raise OsnbenchError("its label columns disagree")
+    return found.pop() if found else None
+
+
+def _without_suffix(name: str) -> str:
+    stem, dot, ending = name.rpartition(".")
+    return stem if f"{dot}{ending}".lower() in VIDEO_SUFFIXES else name
+
+
+def _entry(row: Row, table: Path, root: Path, settings: DatasetSettings) -> Entry:
+    """All from the row and nothing from the disk, so it holds whether or not the file is here."""
+    if not row["path"]:
+        raise OsnbenchError("the path is empty")
+    cell = Path(row["path"].replace("\\", "/"))
+    file = File.at(table.parent / cell, root)
+    name = cell.as_posix() if file.relative.startswith("../") else composed(file.relative)
+    video_id = row.get("video_id") or _without_suffix(name)
+    entry = Entry(file, video_id, _label(row, settings.fake_label), row.get("group") or "")
+    if "split" not in row:
+        # As in train.csv, test_labels.csv or test/labels.csv.
+        own = File.at(table, root)
+        entry.split = split_folder((*own.words, *words(own.stem).split())) or split_folder(
+            file.words
+        )
+    elif row["split"]:
+        if row["split"].lower() not in SPLIT_WORDS:
+            raise OsnbenchError(f"split is {row['split']!r}; expected train, val or test")
+        entry.split = SPLIT_WORDS[row["split"].lower()]
+    file.channel = real_channel(row["channel"]) if row.get("channel") else None
+    entry.method = row.get("method") if entry.label == FAKE else None
+    entry.compression = row.get("compression")
+    entry.people = (row["person"].casefold(),) if row.get("person") else ()
+    return entry
+
+
+def _read(tree: Tree, settings: DatasetSettings) -> Listing:
+    finder, listing = _Finder(tree), Listing([])
+    rows: dict[str, tuple[Entry, Row]] = {}
+    for path, table in _tables(tree).items():
+        for line, row in zip(table.index, records(table), strict=True):
+            try:
+                entry = _entry(row, path, tree.root, settings)
+                if file := finder.find(row["path"], path.parent):
+                    entry.file = replace(file, channel=entry.file.channel)
+                if entry.label == FAKE and row.get("mask"):
+                    entry.mask = finder.find(row["mask"], path.parent)
+                    listing.absent += [row["mask"]] if file and not entry.mask else []
+                first, _ = rows.setdefault(entry.file.path, (entry, row))
+                if first.label != entry.label:
+                    raise OsnbenchError(
+                        f"{row['path']} is listed as {first.label} and {entry.label}"
+                    )
+                if first.split != entry.split and settings.split == "auto":
+                    raise OsnbenchError(
+                        f"the splits overlap: {row['path']} is in {first.split} and {entry.split}"
+                    )
+            except OsnbenchError as error:
+                raise OsnbenchError(f"{path}, {table.index.name} {line}: {error}") from None
+            if first is entry and file:
+                listing.entries.append(entry)
+            elif first is entry:
+                listing.absent.append(row["path"])
+    _link(list(rows.values()))
+    listing.official = {entry.split for entry, _ in rows.values() if entry.split}
+    return listing
+
+
+def _link(rows: list[tuple[Entry, Row]]) -> None:
+    """Resolve `source` and `copy_of`, which may give another row's path, id or file name."""
+
+    def plain(name: str) -> str:
+        return _without_suffix(name.replace("\\", "/")).casefold()
+
+    known: dict[tuple[str | None, str], list[Entry]] = defaultdict(list)
+    for entry, row in rows:
+        if not entry.file.channel:
+            for name in {plain(row["path"]), plain(entry.video_id), plain(entry.file.stem)}:
+                known[entry.label, name].append(entry)
+        if entry.label != FAKE:
+            entry.group = entry.group or entry.video_id
+
+    def named(name: str, label: str | None) -> Entry | None:
+        matches = known.get((label, plain(name)), [])
+        return matches[0] if len(matches) == 1 else None
+
+    for entry, row in rows:
+        if entry.label == FAKE:
+            names = (
+                [row["source_video"]] if row.get("source_video") else beginnings(entry.file.stem)
+            )
+            source = next(filter(None, (named(name, REAL) for name in names)), None)
+            # A name alone is no reason to go against the table's own splits.
+            if source and (row.get("source_video") or source.split == entry.split):
+                entry.source_id, entry.group = source.video_id, entry.group or source.group
+                entry.people = tuple(dict.fromkeys(source.people + entry.people))
+            entry.group = entry.group or _without_suffix(row.get("source_video") or entry.video_id)
+        if entry.file.channel and row.get("copy_of"):
+            original = named(row["copy_of"], entry.label)
+            entry.video_id = original.video_id if original else _without_suffix(row["copy_of"])
+
+
+LAYOUT = Layout(
+    "table",
+    "a CSV, Parquet or JSON table with the columns path and label",
+    lambda tree: bool(tree.table or _tables(tree)),
+    _read,
+    Rank.TABLE,
+    lists_paths=True,
+)
