@@ -33,6 +33,10 @@ class Index:
     # By dataset: `absent`, the number of files that its label lists name but the disk lacks.
     provenance: dict[str, Any]
 
+    @classmethod
+    def read(cls, path: Path) -> "Index":
+        return cls(MANIFEST.read(path), MANIFEST.provenance(path))
+
     def summaries(self) -> list[Summary]:
         return [
             summarise(rows, self.provenance["datasets"][name]["absent"])

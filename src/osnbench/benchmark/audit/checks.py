@@ -1,0 +1,122 @@
+"""Runs every check over a manifest and its faces."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from osnbench.benchmark.audit.contact_sheet import draw_contact_sheet
+from osnbench.benchmark.audit.findings import findings
+from osnbench.benchmark.audit.platform_traces import platform_encoded
+from osnbench.benchmark.audit.record import (
+    RECORD_FILE,
+    SHEET_FILE,
+    Audit,
+    Coverage,
+    DatasetAudit,
+    Video,
+    VideoSet,
+)
+from osnbench.benchmark.audit.shortcuts import check_shortcuts
+from osnbench.core.errors import OK
+from osnbench.core.files import content_key, write_json
+from osnbench.core.store import Store
+from osnbench.core.tables import records
+from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.extraction import FaceSettings, extract
+from osnbench.datasets.index import Index
+from osnbench.datasets.layouts.base import FOREIGN
+from osnbench.datasets.overlaps import Shared, find_overlaps
+from osnbench.datasets.planning import plan
+
+VERSION = 1
+SAMPLE_PROTOCOL = "frames4"
+
+
+def audit(index: Index, faces: FaceTables | None, out: Path | None = None) -> Audit:
+    """With `out`, also write the record and the contact sheet there."""
+    manifest = index.manifest
+    datasets = []
+    for summary in index.summaries():
+        rows = manifest[manifest["dataset"] == summary.dataset]
+        datasets.append(
+            DatasetAudit(
+                summary=summary,
+                coverage=_coverage(faces.extractions, summary.dataset) if faces else [],
+                shortcuts=check_shortcuts(rows),
+                platform_encoded=platform_encoded(rows),
+            )
+        )
+    overlaps = [_video_set(overlap.shared, overlap.videos) for overlap in find_overlaps(manifest)]
+    duplicates = _duplicates(manifest)
+    record = Audit(
+        findings=findings(datasets, overlaps, duplicates),
+        datasets=datasets,
+        overlaps=overlaps,
+        duplicates=duplicates,
+    )
+    if out:
+        if faces:
+            draw_contact_sheet(faces, out / SHEET_FILE)
+        write_json(out / RECORD_FILE, record.model_dump())
+    return record
+
+
+def audit_with_sample(
+    index: Index, size: int, settings: FaceSettings, out: Path | None, jobs: int | None
+) -> Audit:
+    """Where no faces are stored yet: look for them in `size` videos of each class and channel."""
+    if not size:
+        return audit(index, None, out)
+    manifest = index.manifest
+    usable = manifest[(manifest["status"] == OK) & (manifest["left_out"] != FOREIGN)]
+    usable = usable.iloc[(usable["group"].map(content_key) + usable["video_id"]).argsort()]
+    kind = ["dataset", "channel", "label"]
+    usable = usable.iloc[
+        usable.groupby([*kind, "group"], dropna=False).cumcount().argsort(kind="stable")
+    ]
+    sample = usable.groupby(kind, dropna=False).head(size).index
+    # The other rows stay, in no split, because masks are derived from them.
+    planned = manifest.assign(split=pd.Series("test", sample, "str"))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        extract(
+            plan(planned, [], [SAMPLE_PROTOCOL]), settings, Store(folder / "store"), folder, jobs
+        )
+        return audit(index, FaceTables(folder), out)
+
+
+def _coverage(extractions: pd.DataFrame, dataset: str) -> list[Coverage]:
+    rows = extractions[extractions["dataset"] == dataset].drop_duplicates(["video_id", "channel"])
+    return [
+        Coverage(
+            channel=channel,
+            label=None if pd.isna(label) else label,
+            videos=len(part),
+            videos_with_face=(part["n_frames_with_face"] > 0).sum(),
+            frames=part["n_frames"].sum(),
+            frames_with_face=part["n_frames_with_face"].sum(),
+        )
+        for (channel, label), part in rows.groupby(["channel", "label"], dropna=False, sort=False)
+    ]
+
+
+def _duplicates(manifest: pd.DataFrame) -> list[VideoSet]:
+    """Files that stand twice without being an overlap of splits."""
+    rows = manifest[manifest["sha256"].notna() & (manifest["left_out"] != FOREIGN)]
+    rows = rows[rows.duplicated("sha256", keep=False)]
+    return [
+        _video_set("bytes", part.sort_values("label"))
+        for _, part in rows.groupby("sha256", sort=False)
+        # A platform may pass a small file on unchanged.
+        if part["split"].nunique() <= 1 and len(_distinct(part)) > 1
+    ]
+
+
+def _distinct(rows: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(rows["dataset"], rows["copy_of"].fillna(rows["video_id"]), strict=True))
+
+
+def _video_set(shared: Shared, rows: pd.DataFrame) -> VideoSet:
+    videos = [Video(**row) for row in records(rows[list(Video.model_fields)])]
+    return VideoSet(shared=shared, videos=videos)
