@@ -1,0 +1,23 @@
+"""What identifies the data behind a result, on any machine."""
+
+from typing import Any
+
+import pandas as pd
+
+from osnbench.core.files import content_key
+from osnbench.core.tables import records
+
+_IDENTITY = ["video_id", "label", "group", "sha256"]
+
+
+def describe_datasets(manifest: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Each dataset's layout, and a hash of its test videos' ids, labels, groups and bytes."""
+    described = {}
+    for name, videos in manifest.groupby("dataset"):
+        tested = videos.loc[videos["split"] == "test", _IDENTITY].sort_values("video_id")
+        described[str(name)] = {
+            "layout": ", ".join(videos["layout"].dropna().unique()),
+            "split_origin": ", ".join(videos["split_origin"].dropna().unique()),
+            "test_videos": content_key(records(tested)),
+        }
+    return described

@@ -1,0 +1,216 @@
+"""Anyone's score file, matched to the videos that it should cover."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from osnbench.benchmark.answers import Answers
+from osnbench.benchmark.provenance import describe_datasets
+from osnbench.core.console import warn
+from osnbench.core.errors import OK, OsnbenchError
+from osnbench.core.files import sha256_of
+from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
+from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.core.settings import unknown_name
+from osnbench.core.tables import records
+from osnbench.core.user_tables import read_user_table
+
+_KEY = ["dataset", "video_id", "channel"]
+_REQUIRED = {
+    "video_id": ("filename", "file", "path", "video", "id"),
+    "score": ("probability", "prob", "prediction"),
+}
+_OPTIONAL = {"channel": (), "model": (), "dataset": ()}
+_EXAMPLES = 3
+
+
+def import_scores(path: Path, expected: pd.DataFrame, model: str | None = None) -> pd.DataFrame:
+    """`expected` (dataset, video_id, channel) with the file's `score` and a `status` for each row.
+
+    `model` picks from a file that has several.
+    """
+    table = _read(path)
+    models = list(table["model"].unique())
+    if len(models) > 1:
+        if model not in models:
+            raise OsnbenchError(f"{path}: {unknown_name('model', str(model), models)}")
+        table = table[table["model"] == model]
+    table = _identify(table, expected, path)
+    return _fill(expected, _known(table, expected, path), str(path))
+
+
+def answers_from_file(path: Path, manifest: pd.DataFrame, split: str | None = "test") -> Answers:
+    """Every model of a score file, on the datasets and channels that it has scores for.
+
+    `split` None takes every labelled video.
+    """
+    videos = manifest.assign(
+        own_id=manifest["video_id"],
+        video_id=manifest["copy_of"].fillna(manifest["video_id"]),
+        channel=manifest["channel"].fillna(ORIGINAL),
+    )
+    wanted = videos["label"].notna() & (videos["split"] == split if split else True)
+    table = _identify(_read(path), videos, path)
+    originals = videos["channel"] == ORIGINAL
+    simulated = [name for name in table["channel"].unique() if name not in set(videos["channel"])]
+    videos = videos.assign(wanted=wanted)
+    videos = pd.concat([videos, *(videos[originals].assign(channel=name) for name in simulated)])
+    table = _known(table, videos, path)
+    videos = videos[videos["wanted"]]
+    outside = ~_among(table, videos)
+    what = f"unlabelled or outside the {split} split" if split else "unlabelled"
+    if outside.all():
+        hint = "; pass --split all to score every labelled video" if split else ""
+        raise OsnbenchError(f"Every video that {path} names is {what}{hint}")
+    if outside.any():
+        warn(f"{path}: left out {_count(table[outside], 'row')}, as {what}")
+    predictions = []
+    for model, scores in table[~outside].groupby("model", sort=False):
+        tested = _among(videos, scores, ["dataset", "channel"])
+        filled = _fill(videos[tested], scores, f"{path}, model {model}")
+        predictions.append(filled.assign(model=model))
+    source = {"scores_file": path.name, "scores_sha256": sha256_of(path)}
+    rows = PREDICTIONS.table(pd.concat(predictions, ignore_index=True)).to_pandas()
+    provenance = {
+        "models": dict.fromkeys(rows["model"].unique(), source),
+        "datasets": describe_datasets(manifest[manifest["dataset"].isin(rows["dataset"])]),
+    }
+    return Answers(rows, provenance=provenance)
+
+
+def _read(path: Path) -> pd.DataFrame:
+    table = read_user_table(path, _REQUIRED, _OPTIONAL, numbers=["score"])
+    if table["score"].isna().all():
+        raise OsnbenchError(f"{path} holds no scores")
+    table = table.assign(given=table["video_id"], model=table.get("model", path.stem))
+    for column in ("video_id", "model", "channel"):
+        # A spreadsheet's merged cells leave blanks that stand for the value above.
+        if column in table and (blank := table[column].isna()).sum() > 0:
+            if blank.all() and column != "video_id":
+                table[column] = {"model": path.stem, "channel": None}[column]
+                continue
+            place = f"{table.index.name} {table.index[blank][0]}"
+            raise OsnbenchError(f"{path}: {blank.sum()} rows have no {column}, such as {place}")
+    if (wrong := (table["score"] < 0) | (table["score"] > 1)).any():
+        raise OsnbenchError(
+            f"{path} has scores outside 0 to 1 in {_count(table[wrong], 'row')}. A score is the "
+            "probability of fake: pass logits through a sigmoid, and divide percentages by 100"
+        )
+    return table
+
+
+def _identify(table: pd.DataFrame, videos: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Replace each id by its video's key. The dataset is null where no video has that name."""
+    names: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    columns = videos.columns.intersection([*_KEY, "own_id", "relative_path", "path"])
+    for video in records(videos[columns]):
+        for name in _names(video):
+            names[name].append(video)
+    spellings = {name.casefold(): name for name in videos["channel"].unique()}
+    asked = table.reindex(columns=_KEY).astype("str").fillna("")
+    keys = {}
+    for dataset, given, written in asked.drop_duplicates().itertuples(index=False):
+        channel = spellings.get(written.casefold(), written.casefold()) or ORIGINAL
+        found = _find(names, dataset, given, channel)
+        if len(found) > 1:
+            fits = " and ".join(f"{d}: {v} ({c})" for d, v, c in sorted(found)[:_EXAMPLES])
+            raise OsnbenchError(
+                f"{path}: {given!r} fits several videos, such as {fits}. Use the manifest's "
+                "video_id, with a dataset column if the manifest has several"
+            )
+        keys[dataset, given, written] = found.pop() if found else (None, given, channel)
+    rows = [keys[row] for row in zip(*(asked[name].tolist() for name in _KEY), strict=True)]
+    return table.assign(**pd.DataFrame(rows, table.index, _KEY, dtype="str"))
+
+
+def _names(video: dict[str, Any]) -> set[tuple[str, str]]:
+    """What a file may call this video. Only a "file" name tells a copy from its original."""
+    files = [video[column] for column in ("own_id", "relative_path", "path") if video.get(column)]
+    loose = [PurePosixPath(_loosely(name)) for name in (video["video_id"], *files)]
+    return {
+        ("id", video["video_id"]),
+        *(("file", _loosely(name)) for name in files),
+        *(("short", part) for name in loose for part in (str(name), name.name, name.stem)),
+    }
+
+
+def _find(names: dict, dataset: str, given: str, channel: str) -> set[tuple[str, str, str]]:
+    for kind, name in (("id", given), ("file", _loosely(given)), ("short", _loosely(given))):
+        named = [
+            video
+            for video in names.get((kind, name), ())
+            if dataset.casefold() in ("", video["dataset"].casefold())
+        ]
+        here = [video for video in named if video["channel"] in (channel, ORIGINAL)]
+        if here:
+            return {(video["dataset"], video["video_id"], channel) for video in here}
+        if kind == "file" and named:
+            copies = [
+                v for v in named if channel in (ORIGINAL, v["channel"].removesuffix(REAL_SUFFIX))
+            ]
+            return {(video["dataset"], video["video_id"], video["channel"]) for video in copies}
+    return set()
+
+
+def _loosely(name: str) -> str:
+    return name.replace("\\", "/").removeprefix("./").casefold()
+
+
+def _known(table: pd.DataFrame, videos: pd.DataFrame, path: Path) -> pd.DataFrame:
+    unknown = ~_among(table, videos)
+    if unknown.all():
+        raise OsnbenchError(
+            f"{path} names none of the videos. It has {_examples(table)}; expected ids are like "
+            f"{_examples(videos.assign(given=videos['video_id']))}"
+        )
+    if unknown.any():
+        warn(f"{path}: left out {_count(table[unknown], 'unknown id')}")
+    return table[~unknown]
+
+
+def _fill(expected: pd.DataFrame, scores: pd.DataFrame, source: str) -> pd.DataFrame:
+    distinct = scores.drop_duplicates([*_KEY, "score"])
+    if (clash := distinct.duplicated(_KEY)).any():
+        repeated = _count(distinct[clash].drop_duplicates(_KEY), "repeated id")
+        raise OsnbenchError(
+            f"{source} has different scores for {repeated}. Give each video one score in each "
+            "channel; a column named channel or model tells rows apart"
+        )
+    if (again := scores.duplicated(_KEY)).any():
+        warn(f"{source}: counted once {_count(scores[again].drop_duplicates(_KEY), 'repeated id')}")
+    rows = expected.drop(columns=["score", "status"], errors="ignore")
+    rows = rows.merge(distinct[[*_KEY, "score", "given"]], how="left", on=_KEY)
+    missing, empty = rows["given"].isna(), rows["given"].notna() & rows["score"].isna()
+    rows = rows.assign(status=OK, given=rows["video_id"]).set_axis(expected.index)
+    for failed, noun, status in (
+        (missing, "missing id", "missing from the score file"),
+        (empty, "empty score", "empty in the score file"),
+    ):
+        if failed.any():
+            rows.loc[failed.to_numpy(), "status"] = status
+            warn(f"{source}: counted as undecided (0.5) {_count(rows[failed.to_numpy()], noun)}")
+    return rows.drop(columns="given")
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame, key: Iterable[str] = _KEY) -> Any:
+    distinct = others[list(key)].drop_duplicates()
+    return (
+        rows[list(key)].merge(distinct, how="left", indicator=True)["_merge"] == "both"
+    ).to_numpy()
+
+
+def _count(rows: pd.DataFrame, noun: str) -> str:
+    return f"{len(rows)} {noun}{'s' * (len(rows) != 1)} ({_examples(rows)})"
+
+
+def _examples(rows: pd.DataFrame) -> str:
+    shown = []
+    for place, row in rows.head(_EXAMPLES).iterrows():
+        channel = row.get("channel")
+        where = f" in {channel}" if pd.notna(channel) and channel != ORIGINAL else ""
+        at = f" at {rows.index.name} {place}" if rows.index.name else ""
+        shown.append(f"{row['given']!r}{where}{at}")
+    return ", ".join(shown) + ", ..." * (len(rows) > _EXAMPLES)

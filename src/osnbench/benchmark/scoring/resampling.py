@@ -1,0 +1,133 @@
+"""Estimates with 95% intervals, from a bootstrap over groups.
+
+All models and channels of a dataset share the same resamples, so every difference is paired.
+"""
+
+import math
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from osnbench.benchmark.settings import ScoreSettings
+
+MIN_GROUPS = 5
+TAIL = 0.025
+_CHUNK_CELLS = 1 << 18  # a chunk of weights stays in the processor's cache
+
+# Element 0 is the statistic on the data; the rest are its resamples, NaN where undefined.
+Samples = np.ndarray
+Scale = Literal["share", "correlation", "positive", "difference"]
+
+
+class Resampler:
+    def __init__(self, n_groups: int, dataset: str, settings: ScoreSettings) -> None:
+        rng = np.random.default_rng([settings.seed, zlib.crc32(dataset.encode())])
+        self.n_groups = n_groups
+        self._counts = np.empty((settings.resamples, n_groups), np.uint8)
+        for counts in self._counts:
+            counts[:] = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
+
+    def run(self, statistics: Callable[[np.ndarray], Sequence[np.ndarray]]) -> list[Samples]:
+        """Apply `statistics` to rows of group weights: first all ones, then each resample."""
+        step = max(_CHUNK_CELLS // self.n_groups, 4)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            parts = [statistics(np.ones((1, self.n_groups)))]
+            for start in range(0, len(self._counts), step):
+                parts.append(statistics(self._counts[start : start + step].astype(np.float32)))
+        return list(np.concatenate(parts, axis=1, dtype=float))
+
+    def sums(self, groups: np.ndarray, terms: Mapping[str, Any]) -> dict[str, Samples]:
+        """Each term summed over its rows, which belong to the numbered `groups`."""
+        totals = np.array([np.bincount(groups, term, self.n_groups) for term in terms.values()])
+        return dict(zip(terms, self.run(lambda weights: list(totals @ weights.T)), strict=True))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    samples: Samples = field(default_factory=lambda: np.full(1, np.nan))
+    n_videos: int = 0
+    n_groups: int = 0
+    scale: Scale = "share"
+    undefined: str | None = None
+    tail: float = TAIL  # the chance that the truth lies above the interval
+
+    @property
+    def value(self) -> float:
+        return float(self.samples[0])
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        draws = self.samples[1:][~np.isnan(self.samples[1:])]
+        if self.undefined or self.n_groups < MIN_GROUPS or len(draws) < 2:
+            return math.nan, math.nan
+        # Resampling n groups understates their variance by (n - 1) / n.
+        error = float(draws.std()) * math.sqrt(self.n_groups / (self.n_groups - 1))
+        return self._limits(error, TAIL)[0], self._limits(error, self.tail)[1]
+
+    def _limits(self, error: float, tail: float) -> tuple[float, float]:
+        value, margin = self.value, error * stdtrit(self.n_groups - 1, 1 - tail)
+        if self.scale == "positive":
+            factor = math.exp(min(margin / value, 50)) if value else 1
+            return value / factor, value * factor
+        floor = 0 if self.scale == "share" else -1
+        share = (value - floor) / (1 - floor)
+        if error < 1e-6 or not 0 < share < 1:
+            # Groups that all agree do not prove that every other group would.
+            margin = max(margin, 1 - tail ** (1 / self.n_groups))
+        elif self.scale != "difference":
+            low, high = _wilson(share, margin / (1 - floor))
+            return floor + low * (1 - floor), floor + high * (1 - floor)
+        return max(value - margin, floor), min(value + margin, 1)
+
+    def columns(self) -> dict[str, Any]:
+        low, high = (None if math.isnan(limit) else limit for limit in self.interval)
+        too_few = f"too few groups for an interval: {self.n_groups}, where {MIN_GROUPS} are needed"
+        return {
+            "value": None if self.undefined else self.value,
+            "ci_low": low,
+            "ci_high": high,
+            "n_videos": self.n_videos,
+            "n_groups": self.n_groups,
+            "note": self.undefined or (too_few if low is None else None),
+        }
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        if self.undefined or other.undefined:
+            return Estimate(n_videos=other.n_videos, undefined=other.undefined or self.undefined)
+        both = _combined([self, other], self.samples - other.samples)
+        return replace(both, scale="difference")
+
+
+def mean(estimates: Sequence[Estimate]) -> Estimate:
+    return _combined(estimates, np.mean([estimate.samples for estimate in estimates], axis=0))
+
+
+def worst(estimates: Sequence[Estimate]) -> Estimate:
+    lowest = _combined(estimates, np.min([estimate.samples for estimate in estimates], axis=0))
+    # The lowest of several noisy figures tends to be too low, so the upper limit allows for each.
+    return replace(lowest, tail=TAIL / len(estimates))
+
+
+def ratio(top: Samples, bottom: Samples) -> Samples:
+    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
+
+
+def count_groups(groups: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(groups)))
+
+
+def _combined(estimates: Sequence[Estimate], samples: Samples) -> Estimate:
+    n_videos = max(estimate.n_videos for estimate in estimates)
+    return Estimate(samples, n_videos, min(estimate.n_groups for estimate in estimates))
+
+
+def _wilson(share: float, margin: float) -> tuple[float, float]:
+    """Wilson's interval at the sample size that would give this margin. It leans off the ends."""
+    pull = margin**2 / (share * (1 - share))
+    middle, reach = share + pull / 2, math.sqrt(margin**2 + pull**2 / 4)
+    return (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)

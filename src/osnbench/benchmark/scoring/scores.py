@@ -1,0 +1,57 @@
+"""Every table that scoring produces, and where each lies in a results folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from osnbench.core.schemas.metrics import AGREEMENT, BREAKDOWN, GAPS, METRICS, RANKING
+
+FORMATS = {
+    "metrics": METRICS,
+    "overall": METRICS,
+    "ranking": RANKING,
+    "gaps": GAPS,
+    "breakdown": BREAKDOWN,
+    "agreement": AGREEMENT,
+}
+
+INVERTED_AUC = 0.35
+
+
+@dataclass(frozen=True)
+class Scores:
+    metrics: pd.DataFrame
+    overall: pd.DataFrame  # AUC and its drop as the mean over datasets; empty for one dataset
+    ranking: pd.DataFrame
+    gaps: pd.DataFrame
+    breakdown: pd.DataFrame
+    agreement: pd.DataFrame
+    provenance: dict[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Scores":
+        tables = {name: table.read(_path(folder, name)) for name, table in FORMATS.items()}
+        return cls(**tables, provenance=METRICS.provenance(_path(folder, "metrics")))
+
+    def write(self, folder: Path) -> None:
+        for name, table in FORMATS.items():
+            table.write(getattr(self, name), _path(folder, name), self.provenance)
+
+    def polarity_warnings(self) -> list[str]:
+        aucs = self.metrics[self.metrics["metric"] == "auc"]
+        low = aucs[(aucs["value"] <= INVERTED_AUC) | (aucs["ci_high"] < 0.5)]
+        warnings = []
+        for model, rows in low.groupby("model", sort=False):
+            lowest = rows.loc[rows["value"].idxmin()]
+            warnings.append(
+                f"{model} has AUC well below 0.5 on {', '.join(rows['dataset'].unique())} (down to "
+                f"{lowest['value']:.2f} on {lowest['n_videos']} videos). Check the polarity: a "
+                "score is the probability of fake. Nothing was flipped."
+            )
+        return warnings
+
+
+def _path(folder: Path, name: str) -> Path:
+    return (folder if name == "metrics" else folder / "statistics") / f"{name}.parquet"

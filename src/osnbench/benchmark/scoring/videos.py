@@ -1,0 +1,154 @@
+"""Metrics of scores against labels: of videos, and of the faces inside them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from osnbench.benchmark.scoring.definitions import (
+    CALIBRATION_BINS,
+    LOW_FALSE_POSITIVE_RATE,
+    THRESHOLD,
+    UNDECIDED,
+)
+from osnbench.benchmark.scoring.resampling import (
+    Estimate,
+    Resampler,
+    Samples,
+    Scale,
+    count_groups,
+    ratio,
+)
+from osnbench.core.metrics import Ranking
+
+_EPSILON = np.finfo(float).eps  # where scikit-learn clips, so that a sure mistake stays finite
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Labelled scores, NaN where the detector gave none, with the resamples of their groups."""
+
+    is_fake: np.ndarray
+    given: np.ndarray
+    groups: np.ndarray
+    resampler: Resampler
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, resampler: Resampler) -> "Judged":
+        columns = rows["is_fake"], rows["score"], rows["group_number"]
+        is_fake, given, groups = (column.to_numpy() for column in columns)
+        return cls(is_fake, given, groups, resampler)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Judged":
+        columns = self.is_fake[chosen], self.given[chosen], self.groups[chosen]
+        return Judged(*columns, self.resampler)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return np.nan_to_num(self.given, nan=UNDECIDED)
+
+    def of_both_classes(self, samples: Samples, scale: Scale = "share") -> Estimate:
+        if self.is_fake.all() or not self.is_fake.any():
+            present = "only fakes" if self.is_fake.any() else "only reals"
+            reason = f"one class: {present}" if len(self.is_fake) else "nothing was scored"
+            return Estimate(n_videos=len(self.is_fake), undefined=reason)
+        n_groups = min(count_groups(self.groups[self.is_fake == fake]) for fake in (True, False))
+        return Estimate(samples, len(self.is_fake), n_groups, scale)
+
+    def share(self, chosen: np.ndarray, if_empty: str) -> Estimate:
+        if not len(chosen):
+            return Estimate(undefined=if_empty)
+        sums = self.resampler.sums(self.groups, {"chosen": chosen, "all": None})
+        return Estimate(ratio(sums["chosen"], sums["all"]), len(chosen), count_groups(self.groups))
+
+    def auc(self) -> Estimate:
+        ranking = Ranking(self.is_fake, self.scores, self.groups)
+        return self.of_both_classes(*self.resampler.run(lambda w: [ranking.curves(w).auc()]))
+
+    def recall(self) -> Estimate:
+        fakes = self[self.is_fake]
+        return fakes.share(fakes.given > THRESHOLD, "no fakes")
+
+    def f1(self, threshold: float | np.ndarray = THRESHOLD) -> tuple[Estimate, Estimate]:
+        """Of the fake class, and the mean of both classes."""
+        right = (self.given > threshold) == self.is_fake
+        terms = {"fakes": right & self.is_fake, "reals": right & ~self.is_fake, "wrong": ~right}
+        sums = self.resampler.sums(self.groups, terms)
+        fake, real = (ratio(2 * sums[c], 2 * sums[c] + sums["wrong"]) for c in ("fakes", "reals"))
+        return self.of_both_classes(fake), self.of_both_classes((fake + real) / 2)
+
+    def log_loss(self) -> Estimate:
+        likelihood = np.where(self.is_fake, self.scores, 1 - self.scores)
+        losses = -np.log(likelihood.clip(_EPSILON, 1 - _EPSILON))
+        sums = self.resampler.sums(self.groups, {"loss": losses, "all": None})
+        return self.of_both_classes(ratio(sums["loss"], sums["all"]), "positive")
+
+    def calibration_error(self) -> Estimate:
+        bins = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], self.scores)
+        excess = self.scores - self.is_fake
+        terms = {str(number): excess * (bins == number) for number in range(CALIBRATION_BINS)}
+        sums = self.resampler.sums(self.groups, {"all": None, **terms})
+        gaps = np.abs([sums[number] for number in terms]).sum(axis=0)
+        return self.of_both_classes(ratio(gaps, sums["all"]))
+
+
+def video_metrics(rows: pd.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
+    videos = Judged.of(rows, resampler)
+    has_score = ~np.isnan(videos.given)
+    reals, fakes = videos[~videos.is_fake], videos[videos.is_fake]
+    found = _ranking_metrics(videos)
+    found["f1"], found["f1_macro"] = videos.f1()
+    thresholds = rows["threshold"].to_numpy(float)
+    if np.isnan(thresholds[has_score]).any() or not has_score.any():
+        untuned = Estimate(n_videos=len(rows), undefined="no validation threshold")
+        found["f1_at_threshold"] = found["f1_macro_at_threshold"] = untuned
+    else:
+        found["f1_at_threshold"], found["f1_macro_at_threshold"] = videos.f1(thresholds)
+    found |= {
+        "recall": videos.recall(),
+        "false_positive_rate": reals.share(reals.given > THRESHOLD, "no reals"),
+        "log_loss": videos.log_loss(),
+        "calibration_error": videos.calibration_error(),
+        "coverage": videos.share(has_score, "no videos"),
+        "coverage_real": reals.share(~np.isnan(reals.given), "no reals"),
+        "coverage_fake": fakes.share(~np.isnan(fakes.given), "no fakes"),
+    }
+    headline = found
+    if not has_score.all():
+        scored = videos[has_score]
+        headline = {
+            "auc": scored.auc(),
+            "f1": scored.f1()[0],
+            "recall": scored.recall(),
+            "log_loss": scored.log_loss(),
+        }
+    return found | {f"{m}_scored": headline[m] for m in ("auc", "f1", "recall", "log_loss")}
+
+
+def face_metrics(tracks: pd.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
+    """`tracks` are the labelled faces of videos that show more than one."""
+    if tracks.empty:
+        unknown = Estimate(undefined="no labelled faces in videos with several faces")
+        return {"face_auc": unknown, "face_f1": unknown}
+    faces, n_videos = Judged.of(tracks, resampler), tracks["video_id"].nunique()
+    return {
+        "face_auc": replace(faces.auc(), n_videos=n_videos),
+        "face_f1": replace(faces.f1()[0], n_videos=n_videos),
+    }
+
+
+def _ranking_metrics(videos: Judged) -> dict[str, Estimate]:
+    ranking = Ranking(videos.is_fake, videos.scores, videos.groups)
+
+    def statistics(weights: np.ndarray) -> list[np.ndarray]:
+        curves = ranking.curves(weights)
+        recall = curves.recall_at(LOW_FALSE_POSITIVE_RATE)
+        return [curves.auc(), curves.average_precision(), curves.equal_error_rate(), recall]
+
+    auc, precision, eer, recall = map(videos.of_both_classes, videos.resampler.run(statistics))
+    n_reals, needed = int((~videos.is_fake).sum()), round(1 / LOW_FALSE_POSITIVE_RATE)
+    if n_reals < needed and not recall.undefined:
+        reason = f"too few reals to measure 1%: {n_reals}, where {needed} are needed"
+        recall = Estimate(n_videos=recall.n_videos, undefined=reason)
+    return {"auc": auc, "average_precision": precision, "eer": eer, "recall_at_1pct_fpr": recall}

@@ -1,0 +1,47 @@
+"""`osnbench score`: a leaderboard from scores that were computed elsewhere."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osnbench.cli.app import Jobs, app
+
+
+class Split(StrEnum):
+    TEST = "test"
+    VAL = "val"
+    TRAIN = "train"
+    ALL = "all"
+
+
+@app.command()
+def score(
+    scores: Annotated[
+        Path,
+        typer.Argument(
+            help="CSV, Parquet or JSON with video_id and score (the probability of fake), and "
+            "optionally channel, model and dataset."
+        ),
+    ],
+    manifest: Annotated[Path, typer.Option(help="The manifest that `osnbench index` wrote.")],
+    out: Annotated[Path, typer.Option(help="Folder for metrics.parquet and the report.")],
+    split: Annotated[
+        Split, typer.Option(help="Which of the manifest's videos count.")
+    ] = Split.TEST,
+    jobs: Jobs = None,
+) -> None:
+    """Score any detector's output file against a manifest."""
+    from osnbench.benchmark.score_files import answers_from_file
+    from osnbench.benchmark.settings import ScoreSettings
+    from osnbench.core.schemas.manifest import MANIFEST
+    from osnbench.reports.console import print_leaderboard
+    from osnbench.reports.report import refuse_overwriting, score_and_report
+
+    refuse_overwriting([scores, manifest], out)
+    chosen = None if split is Split.ALL else split.value
+    score_and_report(
+        answers_from_file(scores, MANIFEST.read(manifest), chosen), ScoreSettings(), out, jobs
+    )
+    print_leaderboard(out)

@@ -1,0 +1,102 @@
+"""What the score stage derives from the detectors' answers."""
+
+import pyarrow as pa
+
+from osnbench.core.tables import TableFormat
+
+_ENTRY = {"model": pa.string(), "seed": pa.int64(), "protocol": pa.string()}
+_ESTIMATE = {
+    "value": pa.float64(),
+    "ci_low": pa.float64(),
+    "ci_high": pa.float64(),
+    "n_videos": pa.int64(),
+    "n_groups": pa.int64(),  # of the rarer class, where the metric needs both
+    "note": pa.string(),  # why the value or its interval is not defined
+}
+_CHANNEL = {"channel": pa.string(), "simulated": pa.bool_()}
+_COHORT = {"dataset": pa.string(), "compression": pa.string()}
+
+METRICS = TableFormat(
+    "metrics",
+    1,
+    pa.schema(
+        {
+            **_ENTRY,
+            **_COHORT,
+            **_CHANNEL,
+            "metric": pa.string(),
+            **_ESTIMATE,
+            "mask_kind": pa.string(),
+            "definition": pa.string(),
+        }
+    ),
+)
+
+BREAKDOWN = TableFormat(
+    "breakdown",
+    1,
+    pa.schema(
+        {
+            **_ENTRY,
+            **_COHORT,
+            **_CHANNEL,
+            "by": pa.string(),  # method or face_size
+            "part": pa.string(),
+            "metric": pa.string(),
+            **_ESTIMATE,
+        }
+    ),
+)
+
+# How scores in `channel` agree with those on real copies of the same videos.
+AGREEMENT = TableFormat(
+    "agreement",
+    1,
+    pa.schema(
+        {
+            **_ENTRY,
+            **_COHORT,
+            **_CHANNEL,
+            "real_channel": pa.string(),
+            "metric": pa.string(),
+            **_ESTIMATE,
+        }
+    ),
+)
+
+# The value is the worst-channel AUC. A null dataset is the mean over datasets.
+RANKING = TableFormat(
+    "ranking",
+    1,
+    pa.schema(
+        {
+            **_ENTRY,
+            **_COHORT,
+            "rank": pa.int32(),  # null where the model was not tested like the others
+            "best_rank": pa.int32(),  # the range of ranks that the data allows
+            "last_rank": pa.int32(),
+            "channels": pa.list_(pa.string()),
+            "worst_channel": pa.string(),
+            **_ESTIMATE,
+            "mean_auc": pa.float64(),
+            "mean_ci_low": pa.float64(),
+            "mean_ci_high": pa.float64(),
+        }
+    ),
+)
+
+# A model's AUC minus that of one ranked below it.
+GAPS = TableFormat(
+    "gaps",
+    1,
+    pa.schema(
+        {
+            **_ENTRY,
+            **{f"other_{name}": kind for name, kind in _ENTRY.items()},
+            **_COHORT,
+            **_CHANNEL,  # null unless the metric is auc
+            "metric": pa.string(),  # worst_auc, mean_auc or auc
+            **_ESTIMATE,
+        }
+    ),
+)

@@ -1,0 +1,95 @@
+"""The leaderboard as plain text, which reads the same in a terminal and in a file."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from osnbench.benchmark.scoring.scores import Scores
+from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.reports.notices import notices, printable
+from osnbench.reports.views import Row, View, cut_into_views
+
+_WIDEST = 120
+_LEGEND = (
+    "Ranked by worst-channel AUC; ~ marks a rank that the data cannot separate from another. "
+    "A video with no score counts as 0.5. Channels are simulated, except original and *-real."
+)
+
+
+def print_leaderboard(results_dir: Path) -> None:
+    scores = Scores.read(results_dir)
+    found = cut_into_views(scores, PREDICTIONS.read(results_dir / "predictions.parquet"))
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    # The mean over datasets goes last, where it stays on the screen.
+    for view in sorted(found, key=lambda view: view.dataset is None):
+        print(*_lines(view, width), "", sep="\n")
+    for text in (_LEGEND, *notices(scores)):
+        print(textwrap.fill(printable(text), width))
+    if (page := results_dir / "leaderboard.html").exists():
+        print(f"Full report: {page}")
+
+
+def _lines(view: View, width: int) -> Iterator[str]:
+    yield printable(f"{view.title}: AUC on {view.n_videos} videos")
+    rows = [["", "worst", "mean", *view.channels]]
+    for ranked in view.ranking:
+        rows += _entry_rows(view, ranked) if ranked["entry"] in view.entries else []
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    blocks: list[list[int]] = [[]]
+    for column in range(1, len(widths)):
+        if blocks[-1] and widths[0] + sum(widths[c] + 1 for c in (*blocks[-1], column)) > width:
+            blocks.append([])
+        blocks[-1].append(column)
+    for block in blocks:
+        room = (width - widths[0] - sum(widths[column] for column in block)) // len(block)
+        gap = min(max(room, 1), 3)
+        for row in (row for row in rows if any(row[column] for column in block)):
+            label = row[0] + " " * (widths[0] - cell_len(row[0]))
+            cells = (" " * (gap + widths[c] - cell_len(row[c])) + row[c] for c in block)
+            yield (label + "".join(cells)).rstrip()
+    reasons = [
+        f"{row['entry']} is not ranked: {row['note']}" for row in view.ranking if not row["rank"]
+    ]
+    reasons += dict.fromkeys(
+        f"Not defined: {row['note']}" for row in view.grid("auc").values() if row["note"]
+    )
+    for reason in reasons:
+        yield textwrap.fill(printable(reason), width, initial_indent="  ", subsequent_indent="    ")
+
+
+def _entry_rows(view: View, ranked: Row) -> Iterator[list[str]]:
+    def across(grid: dict[tuple[str, str], Row]) -> list[Row | None]:
+        return [grid.get((ranked["entry"], channel)) for channel in view.channels]
+
+    mean = {"value": ranked["mean_auc"], **{k: ranked[f"mean_{k}"] for k in ("ci_low", "ci_high")}}
+    aucs = across(view.grid("auc"))
+    rank = f"{ranked['rank'] or '-'}{'~' * (ranked['best_rank'] != ranked['last_rank'])}"
+    yield [f"{rank:<3}{ranked['entry']}", *map(_value, (ranked, mean, *aucs))]
+    yield ["     95% interval", *map(_interval, (ranked, mean, *aucs))]
+    extras = {}
+    if any(row and row["value"] is None for row in aucs):
+        extras["recall"] = across(view.grid("recall"))
+    coverage = across(view.grid("coverage"))
+    if any(row and row["value"] < 1 for row in coverage):
+        extras |= {"coverage": coverage, "scored only": across(view.grid("auc_scored"))}
+    masks = view.grids("pixel_iou")
+    for kind, grid in masks.items():
+        extras[f"IoU, {kind}" if len(masks) > 1 else "pixel IoU"] = across(grid)
+    for name, cells in extras.items():
+        if any(row and row["value"] is not None for row in cells):
+            yield [f"     {name}", "", "", *map(_value, cells)]
+
+
+def _value(row: Row | None) -> str:
+    return "n/a" if row is None or row["value"] is None else f"{row['value']:.3f}"
+
+
+def _interval(row: Row | None) -> str:
+    if row is None or row["ci_low"] is None:
+        return ""
+    limits = (f"{row[name]:.2f}".removeprefix("0") for name in ("ci_low", "ci_high"))
+    return "-".join(limit.replace("1.00", "1") for limit in limits)

@@ -1,0 +1,48 @@
+"""The files behind `dvc metrics`, `dvc plots` and `dvc exp show`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from osnbench.core.files import write_json, write_text
+from osnbench.reports.charts import roc_curves
+from osnbench.reports.text_tables import csv_text
+from osnbench.reports.views import View
+
+# DVC shows a column for each figure, so the rest stay in metrics.parquet.
+_TRACKED = ("auc", "f1", "log_loss", "pixel_iou", "coverage")
+_DECIMALS = 5
+
+
+def write_dvc_files(views: Sequence[View], folder: Path) -> None:
+    write_json(folder / "metrics.json", {view.slug: _figures(view) for view in views})
+    aucs = [
+        (f"{view.title}: {entry}: {channel}", row["value"])
+        for view in views
+        for (entry, channel), row in view.grid("auc").items()
+        if row["value"] is not None
+    ]
+    write_text(folder / "plots" / "auc.csv", csv_text([("entry", "auc"), *aucs]))
+    points = [
+        (f"{view.title}: {entry}: {channel}", *point)
+        for view in views
+        for (entry, channel), curve in roc_curves(view).items()
+        for point in curve
+    ]
+    header = "entry", "false_positive_rate", "recall"
+    write_text(folder / "plots" / "roc.csv", csv_text([header, *points]))
+
+
+def _figures(view: View) -> dict[str, Any]:
+    figures: dict[str, dict[str, Any]] = {entry: {} for entry in view.entries}
+    for row in (row for row in view.ranking if row["rank"]):
+        figures[row["entry"]]["worst_auc"] = round(row["value"], _DECIMALS)
+        figures[row["entry"]]["mean_auc"] = round(row["mean_auc"], _DECIMALS)
+    for metric in _TRACKED:
+        grids = view.grids(metric)
+        for kind, grid in grids.items():
+            name = f"{metric}_{kind}" if len(grids) > 1 else metric
+            for (entry, channel), row in grid.items():
+                if row["value"] is not None:
+                    figures[entry].setdefault(name, {})[channel] = round(row["value"], _DECIMALS)
+    return figures

@@ -1,0 +1,32 @@
+"""What a reader must know before believing the figures."""
+
+from dataclasses import replace
+
+from osnbench.benchmark.scoring.scores import Scores
+
+DEMO = (
+    "This is the demo corpus: a few animated portraits, with the same people in training and "
+    "test. It proves the pipeline, not a detector."
+)
+
+
+def notices(scores: Scores, dataset: str | None = None) -> list[str]:
+    """Those that bear on `dataset`, or on any."""
+    if dataset is not None:
+        scores = replace(scores, metrics=scores.metrics[scores.metrics["dataset"] == dataset])
+    found = [DEMO] if scores.provenance.get("demo") else []
+    if scores.metrics.empty:
+        found.append("No test video has a label, so nothing was scored.")
+    cohorts = scores.metrics[["dataset", "compression"]].dropna().drop_duplicates()
+    found += [
+        f"In {name} the classes differ in compression ({levels}), so a detector can score "
+        "well there by noticing compression alone."
+        for name, levels in cohorts.itertuples(index=False)
+        if levels.startswith("real ")
+    ]
+    return found + scores.polarity_warnings()
+
+
+def printable(text: str) -> str:
+    """One line with no control characters, which a name from a user's file may hold."""
+    return "".join(char if char.isprintable() else " " for char in text)

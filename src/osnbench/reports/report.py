@@ -1,0 +1,59 @@
+"""Writes the page, the tables and the figures of a set of scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from osnbench.benchmark.answers import Answers
+from osnbench.benchmark.scoring import score
+from osnbench.benchmark.scoring.scores import Scores
+from osnbench.benchmark.settings import ScoreSettings
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.files import write_text
+from osnbench.reports.charts import all_charts
+from osnbench.reports.notices import DEMO, notices
+from osnbench.reports.page import render_page
+from osnbench.reports.pdf import write_pdf
+from osnbench.reports.tables import all_tables
+from osnbench.reports.text_tables import write_table
+from osnbench.reports.views import View, cut_into_views
+
+
+def write_report(
+    scores: Scores,
+    views: Sequence[View],
+    folder: Path,
+    audit: Any = None,
+    gallery: Sequence[Any] = (),
+) -> None:
+    write_text(folder / "leaderboard.html", render_page(scores, views, audit, gallery))
+    for name in ("tables", "figures"):
+        (folder / name).mkdir(exist_ok=True)
+    # A table or figure travels alone, so it carries its own warnings.
+    footnote = DEMO if scores.provenance.get("demo") else ""
+    for view in views:
+        warnings = notices(scores, view.dataset)
+        for table in all_tables(view):
+            titled = replace(table, caption=f"{view.title}. {table.caption}")
+            write_table(titled, folder / "tables" / view.slug, warnings)
+        for chart in all_charts(view):
+            write_pdf(chart, folder / "figures" / view.slug / f"{chart.key}.pdf", footnote)
+
+
+def score_and_report(
+    answers: Answers, settings: ScoreSettings, folder: Path, jobs: int | None = None
+) -> None:
+    """Fill `folder` like a workspace's results, so that it can be merged with others."""
+    scores = score(answers, settings, jobs)
+    answers.write(folder)
+    scores.write(folder)
+    write_report(scores, cut_into_views(scores, answers.predictions), folder)
+
+
+def refuse_overwriting(inputs: Sequence[Path], folder: Path) -> None:
+    """Stop if `score_and_report` would replace one of its inputs, or a table of the user's own."""
+    for table, path in Answers.files(folder):
+        # Every table that osnbench writes has provenance.
+        if path.exists() and (any(map(path.samefile, inputs)) or not table.provenance(path)):
+            raise OsnbenchError(f"The results would replace {path}; choose another --out folder")

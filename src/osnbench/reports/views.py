@@ -1,0 +1,131 @@
+"""The scores cut into what a reader sees at once: one dataset, or the mean over all."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from osnbench.benchmark.scoring.cohorts import ENTRY, Entry, labelled_answers
+from osnbench.benchmark.scoring.scores import Scores
+from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
+from osnbench.core.tables import records
+
+OVERALL = "Mean over datasets"
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class View:
+    """Every row has an `entry`, the name under which its model is shown."""
+
+    title: str
+    slug: str  # safe as a file name and an HTML id
+    dataset: str | None
+    ranking: list[Row]
+    metrics: list[Row]
+    gaps: list[Row]
+    breakdown: list[Row]
+    agreement: list[Row]
+    predictions: pd.DataFrame
+    models: dict[str, Any]  # their provenance
+
+    @cached_property
+    def entries(self) -> list[str]:
+        """The measured entries, best first."""
+        measured = {row["entry"] for row in self.metrics}
+        return [row["entry"] for row in self.ranking if row["entry"] in measured]
+
+    @cached_property
+    def channels(self) -> list[str]:
+        names = dict.fromkeys(row["channel"] for row in self.metrics)
+        return sorted(names, key=lambda name: (name != ORIGINAL, name.endswith(REAL_SUFFIX)))
+
+    @cached_property
+    def n_videos(self) -> int:
+        return max((row["n_videos"] for row in self.metrics), default=0)
+
+    def grids(self, metric: str) -> dict[str | None, dict[tuple[str, str], Row]]:
+        """For each mask kind with a value, the metric's rows by entry and channel."""
+        rows = self._by_metric.get(metric, [])
+        kinds = dict.fromkeys(row["mask_kind"] for row in rows if row["value"] is not None)
+        return {
+            kind: {
+                (row["entry"], row["channel"]): row
+                for row in rows
+                if row["mask_kind"] == kind or (row["mask_kind"] is None and row["value"] is None)
+            }
+            for kind in kinds
+        }
+
+    def grid(self, metric: str) -> dict[tuple[str, str], Row]:
+        """A metric that involves no masks, by entry and channel."""
+        return {(row["entry"], row["channel"]): row for row in self._by_metric.get(metric, [])}
+
+    @cached_property
+    def _by_metric(self) -> dict[str, list[Row]]:
+        by_metric: dict[str, list[Row]] = {}
+        for row in self.metrics:
+            by_metric.setdefault(row["metric"], []).append(row)
+        return by_metric
+
+
+def cut_into_views(scores: Scores, predictions: pd.DataFrame) -> list[View]:
+    """The mean over datasets first, if there are several."""
+    names = _entry_names(scores.ranking)
+    answers = labelled_answers(predictions)
+    answers["entry"] = ""
+    for key, rows in answers.groupby(ENTRY, dropna=False):
+        answers.loc[rows.index, "entry"] = names[Entry.of(*key)]
+    tables = {
+        name: _by_cohort(getattr(scores, name), names)
+        for name in ("ranking", "metrics", "gaps", "breakdown", "agreement")
+    }
+    tables["metrics"] |= _by_cohort(scores.overall, names)
+    found: list[View] = []
+    for dataset, compression in tables["ranking"]:
+        title = OVERALL if dataset is None else dataset + f" ({compression})" * bool(compression)
+        chosen = (answers["dataset"] == dataset) & (answers["compression"] == (compression or ""))
+        found.append(
+            View(
+                title,
+                _slug(title, {view.slug for view in found}),
+                dataset,
+                **{name: rows.get((dataset, compression), []) for name, rows in tables.items()},
+                predictions=answers[chosen],
+                models=scores.provenance.get("models", {}),
+            )
+        )
+    return found
+
+
+def _entry_names(ranking: pd.DataFrame) -> dict[Entry, str]:
+    """A model's name, with its seed or protocol only where they tell two entries apart."""
+    entries = list(dict.fromkeys(Entry.of(*row) for row in ranking[ENTRY].to_numpy()))
+    seeds = Counter(model for model, _ in {(entry.model, entry.seed) for entry in entries})
+    protocols = Counter(model for model, _ in {(entry.model, entry.protocol) for entry in entries})
+    return {
+        entry: entry.model
+        + f" (seed {entry.seed})" * (seeds[entry.model] > 1)
+        + f" ({entry.protocol})" * (protocols[entry.model] > 1)
+        for entry in entries
+    }
+
+
+def _by_cohort(table: pd.DataFrame, names: dict[Entry, str]) -> dict[tuple, list[Row]]:
+    parts: dict[tuple, list[Row]] = {}
+    for row in records(table):
+        for prefix in ("", "other_") if "other_model" in row else ("",):
+            row[f"{prefix}entry"] = names[Entry.of(*(row[prefix + key] for key in ENTRY))]
+        parts.setdefault((row["dataset"], row["compression"]), []).append(row)
+    return parts
+
+
+def _slug(title: str, taken: set[str]) -> str:
+    slug = re.sub(r"[^a-z0-9]+", "-", title.casefold()).strip("-")[:80] or "dataset"
+    while slug in taken:
+        slug += "_"
+    return slug
