@@ -27,6 +27,7 @@ from osnbench.models.samples import (
 )
 from osnbench.models.training.saved import CARD, WEIGHTS, read_card
 from osnbench.transforms.augmentation import Sample
+from osnbench.transforms.flow import load_raft
 
 # Pixels in one forward pass: 32 frames of 128 px, or 2 of 512. A GPU takes 16 times as many.
 _PIXELS_A_PASS = 2**19
@@ -39,6 +40,14 @@ def build_network(recipe: Recipe, pretrained: bool) -> nn.Module:
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
             layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network
+
+
+def fetch_pretrained(recipe: Recipe) -> None:
+    """Download what training this recipe starts from, by building it."""
+    for member in recipe.networks():
+        build_network(member, member.pretrained)
+    if recipe.input.motion == "raft":
+        load_raft()
 
 
 class TrainedDetector:

@@ -30,7 +30,7 @@ def raft_flow(images: np.ndarray) -> np.ndarray:
     """torchvision's RAFT-large."""
     import torch
 
-    network, size = _raft(), images.shape[1]
+    network, size = load_raft(), images.shape[1]
     side = max(_RAFT_MIN_SIDE, -(-size // 8) * 8)
     frames = np.stack([cv2.resize(image, (side, side)) for image in images])
     pixels = torch.from_numpy(frames).to(next(network.parameters()).device)
@@ -42,7 +42,7 @@ def raft_flow(images: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _raft() -> Any:
+def load_raft() -> Any:
     import torch
     from torchvision.models.optical_flow import Raft_Large_Weights, raft_large
 

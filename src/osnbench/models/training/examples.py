@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.faces import FACES
 from osnbench.core.schemas.manifest import ORIGINAL
-from osnbench.core.tables import records
 from osnbench.datasets.clips import FaceTables
 from osnbench.models.training.corpus import Video
+
+_LISTED = ["clip", "track", "time_s", "is_forged"]
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,11 @@ def list_examples(tables: FaceTables, videos: Sequence[Video]) -> list[list[Exam
     Where no mask says which face of a fake is forged, a face that never shares the picture with
     another is taken to be the one. Several faces stay unlabelled, since most of them are real.
     """
-    rows_of = defaultdict(list)
-    for row in records(tables.tracks(list(dict.fromkeys(video.key for video in videos)))):
-        rows_of[row["key"]].append(row)
     listed = []
     for video in videos:
-        rows = rows_of[video.key]
+        faces = tables._shard(FACES, video.key).read(video.key, _LISTED).to_pylist()
+        # Read backwards, each clip keeps the row of its first frame.
+        rows = list({(row["clip"], row["track"]): row for row in faces[::-1]}.values())[::-1]
         alone = len({row["clip"] for row in rows}) == len(rows)
         no_face_is_marked = not any(row["is_forged"] for row in rows)
         guess = True if alone and no_face_is_marked else None

@@ -8,10 +8,10 @@ import pandas as pd
 from osnbench.core.files import write_json, write_text
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
-from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.job import VERSION, TrainingJob
 from osnbench.models.training.saved import CARD, publish
+from osnbench.pipeline.plan import workspace_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import load_channels
 
@@ -22,7 +22,7 @@ _METRICS = ["val_auc", "val_crop_iou", "threshold"]
 def fingerprint(workspace: Workspace) -> dict[str, Any]:
     models = {
         model.name: [model.recipe.model_dump(mode="json"), model.seed, model.protocol]
-        for model in _models(workspace)
+        for model in workspace_models(workspace)
         if model.recipe
     }
     return {"version": VERSION, "models": models}
@@ -31,7 +31,7 @@ def fingerprint(workspace: Workspace) -> dict[str, Any]:
 def run(workspace: Workspace) -> None:
     tables, manifest = FaceTables(workspace.data), MANIFEST.read(workspace.manifest)
     jobs = []
-    for model in _models(workspace):
+    for model in workspace_models(workspace):
         if model.recipe:
             channels = load_channels(model.train_channels, workspace.channel_profiles)
             corpus = Corpus.select(tables, manifest, workspace.store, channels, model.protocol)
@@ -52,11 +52,6 @@ def run(workspace: Workspace) -> None:
         if card.parent.name not in cards:
             shutil.rmtree(card.parent)
     _write_summaries(workspace, cards)
-
-
-def _models(workspace: Workspace) -> list[ResolvedModel]:
-    params = workspace.params
-    return resolve_models(params.models, workspace.root, params.protocol, params.seed)
 
 
 def _write_summaries(workspace: Workspace, cards: dict[str, dict[str, Any]]) -> None:

@@ -6,12 +6,7 @@ import numpy as np
 
 from osnbench.core.settings import Settings
 from osnbench.transforms.augmentation import Probability, Sample
-
-# For each of the 68 landmarks, the one that takes its place in a mirror.
-_MIRRORED = np.r_[
-    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
-    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
-]  # fmt: skip
+from osnbench.transforms.mesh import MIRRORED_ANCHORS
 
 
 class Options(Settings):
@@ -26,7 +21,7 @@ def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
     return replace(
         sample,
         images=np.ascontiguousarray(sample.images[:, :, ::-1]),
-        landmarks=sample.landmarks[:, _MIRRORED] * leftwards + last_column,
+        landmarks=sample.landmarks[:, MIRRORED_ANCHORS] * leftwards + last_column,
         masks=None if sample.masks is None else np.ascontiguousarray(sample.masks[:, :, ::-1]),
         motion=None if sample.motion is None else sample.motion[:, :, ::-1] * leftwards,
     )

@@ -9,9 +9,7 @@ class FinestBranch(Encoder):
     """(N, `inputs`, S, S) -> (N, `channels`, S/4, S/4)."""
 
     def __init__(self, name: str, pretrained: bool, inputs: int, stages: int, frozen: int) -> None:
-        hrnet = create_timm(
-            name, pretrained, in_chans=inputs, features_only=True, feature_location=""
-        )
+        hrnet = create_timm(name, pretrained, in_chans=inputs)
         super().__init__(hrnet.pretrained_cfg if inputs == 3 else None)
         stem = ("conv1", "bn1", "act1", "conv2", "bn2", "act2", "layer1")
         self.stages = nn.ModuleList([nn.Sequential(*(getattr(hrnet, layer) for layer in stem))])
