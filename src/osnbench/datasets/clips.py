@@ -67,7 +67,7 @@ class FaceTables:
 
     @cached_property
     def motion_method(self) -> str:
-        """Changes whenever the cached motion does. Add it to the key of what is made from motion."""
+        """Changes with the cached motion, so it belongs in the key of what is made from that."""
         return json.loads((self._data_dir / "motion.json").read_bytes())["method"]
 
     def clips(

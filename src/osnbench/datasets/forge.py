@@ -21,7 +21,7 @@ from osnbench.media.encode import VideoWriter
 from osnbench.media.probe import VideoInfo, probe
 from osnbench.transforms.blending import SelfBlend
 from osnbench.transforms.faces.finder import prepare_detector, shared_finder
-from osnbench.transforms.faces.tracking import TrackLinker, follow_faces
+from osnbench.transforms.faces.tracking import Tracker
 
 VERSION = 1
 
@@ -144,9 +144,9 @@ def _forge_video(task: _Task) -> None:
 
 
 def _tracked(path: Path, info: VideoInfo) -> Iterator[TrackedFrame]:
-    linker, frames = TrackLinker(), read_frames(path, info=info)
+    tracker, frames = Tracker(shared_finder()), read_frames(path, info=info)
     while images := {frame.index: frame.rgb() for frame in islice(frames, _FRAMES_AT_ONCE)}:
-        tracks = linker.link(follow_faces(shared_finder(), images))
+        tracks = tracker.track(images)
         for index, image in images.items():
             yield (
                 image,

@@ -11,7 +11,8 @@ from osnbench.media.decode import read_frames
 from osnbench.media.probe import VideoInfo
 from osnbench.transforms.faces import Face
 from osnbench.transforms.faces.finder import shared_finder
-from osnbench.transforms.faces.tracking import Tracklet, TrackLinker, follow_faces
+from osnbench.transforms.faces.linking import Tracklet
+from osnbench.transforms.faces.tracking import Tracker
 from osnbench.transforms.images import crop, encode_png, resize
 
 # The anchors end at the brows, so the crop is lifted to centre the head.
@@ -41,12 +42,12 @@ def crop_clips(
 ) -> dict[str, list[CroppedClip]]:
     """The clips of each protocol, given as lists of frames, from one pass over the file."""
     finder = shared_finder(settings.detector)
-    linkers = {protocol: TrackLinker() for protocol in protocols}
+    trackers = {protocol: Tracker(finder) for protocol in protocols}
     cropped: dict[str, list[CroppedClip]] = {protocol: [] for protocol in protocols}
     clips = sorted((frames, protocol) for protocol in protocols for frames in protocols[protocol])
     decoded = _decode_clips(path, info, [frames for frames, _ in clips])
     for (frames, protocol), images in zip(clips, decoded, strict=True):
-        tracks = linkers[protocol].link(follow_faces(finder, images))
+        tracks = trackers[protocol].track(images)
         crops = [
             _crop_track(track, faces, sampled, images, settings)
             for track, faces in tracks.items()

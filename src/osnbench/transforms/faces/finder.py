@@ -1,24 +1,32 @@
 """A detector proposes regions; Face Mesh confirms them and fits the anchors."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
 from osnbench.transforms.faces.blazeface import BlazeFace
 from osnbench.transforms.faces.landmarks import Face, FaceMesh
-from osnbench.transforms.faces.region import Region
+from osnbench.transforms.faces.region import Proposal, Region
 from osnbench.transforms.faces.retinaface import RetinaFace
 
 DetectorName = Literal["blazeface", "retinaface"]
 
 MIN_FACE_PX = 20
 
-_DETECTORS: dict[str, Callable[[], Callable[[np.ndarray], list[Region]]]] = {
-    "blazeface": BlazeFace,
-    "retinaface": RetinaFace,
-}
+# Face Mesh's logit. Hands, lamps and foliage reach about 2; clear faces 10 to 40.
+_PLAINLY_A_FACE = 12
+# The less sure the detector is than this, the surer Face Mesh must be.
+_SURE_SCORE, _CONFIDENCE_PER_DOUBT = 0.85, 25
+
+
+class Detector(Protocol):
+    def __call__(self, image: np.ndarray, thorough: bool) -> list[Proposal]: ...
+
+
+_DETECTORS: dict[str, Callable[[], Detector]] = {"blazeface": BlazeFace, "retinaface": RetinaFace}
 
 
 class FaceFinder:
@@ -26,29 +34,59 @@ class FaceFinder:
         self._propose = _DETECTORS[detector]()
         self._fit = FaceMesh()
 
-    def find(self, image: np.ndarray, known: Sequence[Face] = ()) -> list[Face]:
-        """Every face in an RGB frame that is not among `known`, from left to right."""
-        found: list[Face] = []
-        for region in self._propose(image):
-            # The second fit sees the face framed as it will be while it is followed. Without it,
-            # the change of framing would pass for motion between the first two frames.
-            face = self.follow(image, self._fit(image, region))
-            if face and not any(face.overlaps(other) for other in (*known, *found)):
-                found.append(face)
+    def find(
+        self, image: np.ndarray, known: Sequence[Face] = (), thorough: bool = True
+    ) -> list[Face]:
+        """Every face in an RGB frame that is not among `known`, from left to right.
+
+        A search that is not `thorough` is many times quicker and may miss small faces.
+        """
+        proposals = self._propose(image, thorough)
+        attempts = [
+            (region, _CONFIDENCE_PER_DOUBT * (_SURE_SCORE - score)) for region, score in proposals
+        ]
+        found = self._confirm(image, attempts, known)
+        if not found and not known:
+            # Video filmed on its side is often detected, but with the eyes the wrong way round.
+            turned = [
+                (replace(region, direction=direction), _PLAINLY_A_FACE)
+                for region, _ in proposals[:2]
+                for direction in (1j, -1j)
+            ]
+            found = self._confirm(image, turned, known)
         return sorted(found, key=lambda face: face.box[0])
 
-    def follow(self, image: np.ndarray, face: Face) -> Face | None:
+    def follow(self, image: np.ndarray, face: Face, confidence: float = 0) -> Face | None:
         """The same face in a neighbouring frame, or None if it is no longer there."""
         fitted = self._fit(image, face.region)
-        return fitted if fitted.confidence > 0 and fitted.side >= MIN_FACE_PX else None
+        is_face = fitted.confidence > max(confidence, 0) and fitted.side >= MIN_FACE_PX
+        return fitted if is_face else None
 
+    def find_again(self, image: np.ndarray, faces: Sequence[Face]) -> list[Face]:
+        """Those of a distant frame's faces that are plainly still about where they were."""
+        return self._confirm(image, [(face.region, _PLAINLY_A_FACE) for face in faces], ())
 
-def prepare_detector(detector: DetectorName) -> None:
-    """Download what it needs now, so that workers do not race for it and a failure comes early."""
-    shared_finder(detector)
+    def _confirm(
+        self, image: np.ndarray, attempts: Sequence[tuple[Region, float]], known: Sequence[Face]
+    ) -> list[Face]:
+        faces = list(known)
+        for region, confidence in attempts:
+            if any(abs(region.centre - face.region.centre) < face.side / 2 for face in faces):
+                continue
+            # The second fit sees the face framed as it will be while it is followed. Without it,
+            # the change of framing would pass for motion between the first two frames.
+            face = self.follow(image, self._fit(image, region), confidence)
+            if face and not any(face.overlaps(other) for other in faces):
+                faces.append(face)
+        return faces[len(known) :]
 
 
 @cache
 def shared_finder(detector: DetectorName = "blazeface") -> FaceFinder:
     """One finder for each process, so that a worker loads the models once."""
     return FaceFinder(detector)
+
+
+def prepare_detector(detector: DetectorName) -> None:
+    """Download what it needs now, so that workers do not race for it and a failure comes early."""
+    shared_finder(detector)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from osnbench.transforms.faces.litert import INPUT_SIZE, Network
+from osnbench.transforms.faces.litert import INPUT_SIZE, Network, exposed
 from osnbench.transforms.faces.region import Region
 from osnbench.transforms.faces.weights import FACE_MESH
 
@@ -54,7 +54,7 @@ class FaceMesh:
         crop = cv2.warpAffine(
             image, to_frame, (INPUT_SIZE, INPUT_SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
-        mesh, confidence = self._network(crop.astype(np.float32) / 255)
+        mesh, confidence = self._network(exposed(crop))
         points = (mesh.reshape(-1, 3)[:, :2] - 0.5) @ to_frame[:, :2].T + to_frame[:, 2]
         size = INPUT_SIZE // _THUMBNAIL_STEP
         return Face(

@@ -2,12 +2,26 @@
 
 import os
 
+import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from osnbench.transforms.faces.weights import FaceModel, fetch_face_models
 
 INPUT_SIZE = 192
+
+
+# A face whose brightest parts are darker than this is brightened, by up to the gain below.
+_WELL_LIT, _MAX_GAIN = 170, 6
+
+
+def exposed(pixels: np.ndarray) -> np.ndarray:
+    """The models' input from 0 to 1, brightened if dim. They miss dark faces in poor light."""
+    middle = pixels[INPUT_SIZE // 6 : -INPUT_SIZE // 6 : 4, INPUT_SIZE // 6 : -INPUT_SIZE // 6 : 4]
+    values = middle.ravel()
+    bright = np.partition(values, rank := int(0.95 * len(values)))[rank]
+    gain = min(max(_WELL_LIT / max(int(bright), 1), 1), _MAX_GAIN)
+    return cv2.convertScaleAbs(pixels, alpha=gain) * np.float32(1 / 255)
 
 
 class Network:

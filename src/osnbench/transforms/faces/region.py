@@ -1,6 +1,7 @@
 """The turned square in which Face Mesh looks for a face."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,3 +26,8 @@ class Region:
         step = self.direction * self.side / size
         origin = self.centre - step * (size - 1) / 2 * (1 + 1j)
         return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+
+
+class Proposal(NamedTuple):
+    region: Region
+    score: float  # the detector's probability that it holds a face

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from osnbench.core.errors import OsnbenchError
-from osnbench.transforms.faces.region import Region
+from osnbench.transforms.faces.region import Proposal, Region
 
 
 class RetinaFace:
@@ -25,10 +25,11 @@ class RetinaFace:
             raise OsnbenchError(f"Could not load RetinaFace's weights: {error}") from None
         self._detect_faces = package.detect_faces
 
-    def __call__(self, image: np.ndarray) -> list[Region]:
+    def __call__(self, image: np.ndarray, thorough: bool) -> list[Proposal]:
         bgr = np.ascontiguousarray(image[..., ::-1])
         found = self._detect_faces(bgr, model=self._model, allow_upscaling=False).values()
-        return [_region(face) for face in sorted(found, key=lambda face: -face["score"])]
+        likeliest_first = sorted(found, key=lambda face: -face["score"])
+        return [Proposal(_region(face), face["score"]) for face in likeliest_first]
 
 
 def _region(face: dict) -> Region:

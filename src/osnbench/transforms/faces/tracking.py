@@ -1,4 +1,4 @@
-"""Following faces through a clip, and recognising them in the next."""
+"""Following every face through a video's clips."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -7,97 +7,61 @@ import numpy as np
 
 from osnbench.transforms.faces.finder import FaceFinder
 from osnbench.transforms.faces.landmarks import Face
+from osnbench.transforms.faces.linking import Tracklet, TrackLinker
 
-# One face in neighbouring frames, by frame index.
-Tracklet = dict[int, Face]
-
-# Searching a frame costs as much as following a face through fifty.
+# In frames looked at. A thorough search costs as much as following a face through fifty.
 _SEARCH_EVERY = 8
 _SEARCH_EVERY_WHILE_EMPTY = 3
 
-_LIKENESS_IN_PLACE = 0.2
-_LIKENESS_ELSEWHERE = 0.6
+Images = Mapping[int, np.ndarray]
 
 
-def follow_faces(finder: FaceFinder, images: Mapping[int, np.ndarray]) -> list[Tracklet]:
-    """Every face in a clip's frames. The last frame is only followed into, never searched."""
-    frames = sorted(images)
-    tracklets: list[Tracklet] = []
-    for position, frame in enumerate(frames):
-        previous = frames[position - 1] if position else None
-        followed = [tracklet for tracklet in tracklets if previous in tracklet]
-        for tracklet in followed:
-            _extend(tracklet, frames[position - 1], frame, finder, images, tracklets)
-        visible = [tracklet[frame] for tracklet in followed if frame in tracklet]
-        interval = _SEARCH_EVERY if visible else _SEARCH_EVERY_WHILE_EMPTY
-        is_due = position % interval == 0 or len(visible) < len(followed)
-        if not is_due or 0 < position == len(frames) - 1:
-            continue
-        for face in finder.find(images[frame], visible):
-            tracklet = {frame: face}
-            for later, earlier in pairwise(frames[position::-1]):
-                if not _extend(tracklet, later, earlier, finder, images, tracklets):
-                    break
-            tracklets.append(tracklet)
-    return tracklets
+class Tracker:
+    """Give it one video's clips in order. A track's number holds for the whole video."""
 
+    def __init__(self, finder: FaceFinder) -> None:
+        self._finder = finder
+        self._linker = TrackLinker()
+        self._visible: list[Face] = []
+        self._since_search = 0
 
-def _extend(
-    tracklet: Tracklet,
-    source: int,
-    target: int,
-    finder: FaceFinder,
-    images: Mapping[int, np.ndarray],
-    others: list[Tracklet],
-) -> bool:
-    face = finder.follow(images[target], tracklet[source])
-    if face is None or any(face.overlaps(other[target]) for other in others if target in other):
-        return False
-    tracklet[target] = face
-    return True
-
-
-class TrackLinker:
-    """Gives the tracklets of successive clips track numbers that hold for the whole video."""
-
-    def __init__(self) -> None:
-        self._last_seen: list[Face] = []
-
-    def link(self, tracklets: list[Tracklet]) -> dict[int, Tracklet]:
-        """One clip's tracklets by track. Those of a face that was lost and found are joined."""
-        tracks: dict[int, Tracklet] = {}
-        for start in sorted({min(tracklet) for tracklet in tracklets}):
-            starting = [tracklet for tracklet in tracklets if min(tracklet) == start]
-            free = [
-                track
-                for track in range(len(self._last_seen))
-                if max(tracks.get(track, [-1])) < start
+    def track(self, images: Images) -> dict[int, Tracklet]:
+        """Every face in a clip's frames. The last is only followed into, never searched."""
+        frames = sorted(images)
+        tracklets = [{frames[0]: face} for face in self._start(images[frames[0]])]
+        for position, (previous, frame) in enumerate(pairwise(frames), start=1):
+            followed = [tracklet for tracklet in tracklets if previous in tracklet]
+            kept = [
+                one for one in followed if self._extend(one, previous, frame, images, tracklets)
             ]
-            matches = self._match([tracklet[start] for tracklet in starting], free)
-            for index, tracklet in enumerate(starting):
-                track = matches.get(index, len(self._last_seen))
-                tracks.setdefault(track, {}).update(tracklet)
-                self._last_seen[track : track + 1] = [tracklet[max(tracklet)]]
-        return dict(sorted(tracks.items()))
+            self._visible = [tracklet[frame] for tracklet in kept]
+            if frame != frames[-1] and self._search_is_due(lost=len(kept) < len(followed)):
+                for face in self._finder.find(images[frame], self._visible):
+                    self._visible.append(face)
+                    tracklets.append(tracklet := {frame: face})
+                    for later, earlier in pairwise(frames[position::-1]):
+                        if not self._extend(tracklet, later, earlier, images, tracklets):
+                            break
+        return self._linker.link(tracklets)
 
-    def _match(self, faces: list[Face], tracks: list[int]) -> dict[int, int]:
-        candidates = [
-            (affinity, index, track)
-            for index, face in enumerate(faces)
-            for track in tracks
-            if (affinity := _affinity(self._last_seen[track], face)) is not None
-        ]
-        matches: dict[int, int] = {}
-        for _, index, track in sorted(candidates, reverse=True):
-            if index not in matches and track not in matches.values():
-                matches[index] = track
-        return matches
+    def _start(self, image: np.ndarray) -> list[Face]:
+        faces = self._finder.find_again(image, self._visible)
+        thorough = self._search_is_due(lost=not faces or len(faces) < len(self._visible))
+        self._visible = faces + self._finder.find(image, faces, thorough)
+        return sorted(self._visible, key=lambda face: face.box[0])
 
+    def _search_is_due(self, lost: bool) -> bool:
+        self._since_search += 1
+        interval = _SEARCH_EVERY if self._visible else _SEARCH_EVERY_WHILE_EMPTY
+        if lost or self._since_search >= interval:
+            self._since_search = 0
+        return self._since_search == 0
 
-def _affinity(earlier: Face, later: Face) -> float | None:
-    """Higher where the two are nearer and look more alike; None if they are not one face."""
-    distance = abs(later.region.centre - earlier.region.centre) / max(earlier.side, later.side)
-    first, second = (face.thumbnail.ravel() - face.thumbnail.mean() for face in (earlier, later))
-    likeness = first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6)
-    needed = _LIKENESS_IN_PLACE if distance < 1 else _LIKENESS_ELSEWHERE
-    return float(likeness - min(distance, 1) - distance / 100) if likeness >= needed else None
+    def _extend(
+        self, tracklet: Tracklet, source: int, target: int, images: Images, others: list[Tracklet]
+    ) -> bool:
+        face = self._finder.follow(images[target], tracklet[source])
+        if face is None or any(face.overlaps(other[target]) for other in others if target in other):
+            return False
+        tracklet[target] = face
+        return True
