@@ -8,6 +8,7 @@ import numpy as np
 from osnbench.transforms.faces.litert import INPUT_SIZE, Network, exposed
 from osnbench.transforms.faces.region import Proposal, Region
 from osnbench.transforms.faces.weights import BLAZEFACE
+from osnbench.transforms.images import resize
 
 _TILE_SHARES = (0.3, 0.55, 1.0)  # of the frame's long side
 _TILE_OVERLAP = 0.2
@@ -32,33 +33,48 @@ class BlazeFace:
             Proposal(Region.around(centres[i], sides[i], eye_lines[i]), scores[i]) for i in kept
         ]
 
-    def _detect(self, tile: np.ndarray, origin: complex, scale: float) -> tuple[np.ndarray, ...]:
+    def _detect(
+        self, image: np.ndarray, left: int, top: int, scale: float
+    ) -> tuple[np.ndarray, ...]:
+        tile = image[top : top + INPUT_SIZE, left : left + INPUT_SIZE]
         geometry, logits = self._network(2 * exposed(tile) - 1)
-        scores = 1 / (1 + np.exp(-logits[:, 0].clip(-50, 50)))
-        likely = scores >= _MIN_SCORE
-        centre, size, first_eye, second_eye = geometry[likely].view(np.complex64).T[:4]
-        centres = (centre + _CELLS[likely] @ [1, 1j] + origin) / scale
-        sides = np.maximum(size.real, size.imag) / scale
-        return scores[likely], centres, sides, second_eye - first_eye
+        likely = logits[:, 0] >= np.log(_MIN_SCORE / (1 - _MIN_SCORE))
+        scores = 1 / (1 + np.exp(-logits[likely, 0]))
+        centres, sizes, first_eye, second_eye = geometry[likely].view(np.complex64).T[:4]
+        centres, sides = centres + _CELLS[likely] @ [1, 1j], np.maximum(sizes.real, sizes.imag)
+
+        # A face that the tile cuts off is boxed wrongly, and another tile holds all of it.
+        reach = 0.45 * sides
+        cut = np.zeros(len(scores), bool)
+        for along, start, length in zip(
+            (centres.imag, centres.real), (top, left), image.shape[:2], strict=True
+        ):
+            cut |= (start > 0) & (along < reach)
+            cut |= (start + INPUT_SIZE < length) & (along > INPUT_SIZE - reach)
+        found = (
+            scores,
+            (centres + complex(left, top)) / scale,
+            sides / scale,
+            second_eye - first_eye,
+        )
+        return tuple(column[~cut] for column in found)
 
 
 def _tiles(
     image: np.ndarray, shares: Sequence[float]
-) -> Iterator[tuple[np.ndarray, complex, float]]:
-    """Each tile, with its corner in the scaled frame and that frame's scale."""
+) -> Iterator[tuple[np.ndarray, int, int, float]]:
+    """For each tile: the scaled frame, the tile's corner in it, and the scale."""
     height, width = image.shape[:2]
     for share in shares:
         scale = INPUT_SIZE / (share * max(height, width))
         if scale > 1 and share < 1:
             continue
-        size = (max(round(width * scale), 1), max(round(height * scale), 1))
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        image = resize(image, max(round(width * scale), 1), max(round(height * scale), 1))
         padding = [(0, max(INPUT_SIZE - length, 0)) for length in image.shape[:2]]
         padded = np.pad(image, [*padding, (0, 0)])
         for top in _corners(padded.shape[0]):
             for left in _corners(padded.shape[1]):
-                tile = padded[top : top + INPUT_SIZE, left : left + INPUT_SIZE]
-                yield tile, complex(left, top), scale
+                yield padded, left, top, scale
 
 
 def _corners(length: int) -> np.ndarray:

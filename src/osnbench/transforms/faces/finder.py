@@ -15,6 +15,7 @@ from osnbench.transforms.faces.retinaface import RetinaFace
 DetectorName = Literal["blazeface", "retinaface"]
 
 MIN_FACE_PX = 20
+_MAX_FITS = 5
 
 # Face Mesh's logit. Hands, lamps and foliage reach about 2; clear faces 10 to 40.
 _PLAINLY_A_FACE = 12
@@ -56,29 +57,46 @@ class FaceFinder:
             found = self._confirm(image, turned, known)
         return sorted(found, key=lambda face: face.box[0])
 
-    def follow(self, image: np.ndarray, face: Face, confidence: float = 0) -> Face | None:
+    def follow(self, image: np.ndarray, face: Face) -> Face | None:
         """The same face in a neighbouring frame, or None if it is no longer there."""
-        fitted = self._fit(image, face.region)
-        is_face = fitted.confidence > max(confidence, 0) and fitted.side >= MIN_FACE_PX
-        return fitted if is_face else None
+        return self._settle(image, face.region, 0, fits=1)
 
-    def find_again(self, image: np.ndarray, faces: Sequence[Face]) -> list[Face]:
-        """Those of a distant frame's faces that are plainly still about where they were."""
-        return self._confirm(image, [(face.region, _PLAINLY_A_FACE) for face in faces], ())
+    def find_again(
+        self, image: np.ndarray, earlier: Sequence[Face], known: Sequence[Face]
+    ) -> list[Face]:
+        """Those of a distant frame's faces, `known` ones aside, that are plainly still there."""
+        return self._confirm(image, [(face.region, _PLAINLY_A_FACE) for face in earlier], known)
 
     def _confirm(
         self, image: np.ndarray, attempts: Sequence[tuple[Region, float]], known: Sequence[Face]
     ) -> list[Face]:
         faces = list(known)
         for region, confidence in attempts:
-            if any(abs(region.centre - face.region.centre) < face.side / 2 for face in faces):
+            if any(abs(region.centre - face.region.centre) < 0.7 * face.side for face in faces):
                 continue
             # The second fit sees the face framed as it will be while it is followed. Without it,
             # the change of framing would pass for motion between the first two frames.
-            face = self.follow(image, self._fit(image, region), confidence)
+            face = self._settle(image, region, max(confidence, 0), fits=2)
             if face and not any(face.overlaps(other) for other in faces):
                 faces.append(face)
         return faces[len(known) :]
+
+    def _settle(
+        self, image: np.ndarray, region: Region, confidence: float, fits: int
+    ) -> Face | None:
+        """Fit at least `fits` times, and until the face lies where it was looked for.
+
+        Face Mesh is as confident of a fit to a badly framed face as of a right one.
+        """
+        for done in range(1, _MAX_FITS + 1):
+            face = self._fit(image, region)
+            if done >= fits:
+                if face.confidence <= confidence or face.side < MIN_FACE_PX:
+                    return None
+                if face.region.is_close_to(region):
+                    break
+            region = face.region
+        return face
 
 
 @cache

@@ -38,10 +38,10 @@ class Face:
         return float(np.ptp(self.landmarks, axis=0).max())
 
     def overlaps(self, other: "Face") -> bool:
-        """Whether the two are fits of one face: they share half of the smaller box."""
+        """Whether the two are fits of one face: they share a third of the smaller box."""
         a, b = self.box, other.box
         shared = (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0).prod()
-        return bool(shared > 0.5 * min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))
+        return bool(3 * shared > min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))
 
 
 class FaceMesh:

@@ -7,6 +7,7 @@ import numpy as np
 
 # Face Mesh was trained on squares this much larger than the face.
 _MARGIN = 1.5
+_CLOSE = 0.04
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Region:
     @classmethod
     def around(cls, centre: complex, face_side: float, eye_line: complex) -> "Region":
         return cls(centre, _MARGIN * face_side, complex(np.exp(1j * np.angle(eye_line))))
+
+    def is_close_to(self, other: "Region") -> bool:
+        shift = abs(self.centre - other.centre) + abs(self.side - other.side) / 2
+        return shift < _CLOSE * self.side
 
     def to_frame(self, size: int) -> np.ndarray:
         """The 2x3 map from pixels of a `size` square showing this region to the frame's."""

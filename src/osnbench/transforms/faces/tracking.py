@@ -45,10 +45,15 @@ class Tracker:
         return self._linker.link(tracklets)
 
     def _start(self, image: np.ndarray) -> list[Face]:
-        faces = self._finder.find_again(image, self._visible)
-        thorough = self._search_is_due(lost=not faces or len(faces) < len(self._visible))
-        self._visible = faces + self._finder.find(image, faces, thorough)
-        return sorted(self._visible, key=lambda face: face.box[0])
+        earlier = self._visible
+        thorough = self._search_is_due(lost=not earlier)
+        faces = self._finder.find(image, thorough=thorough)
+        faces += self._finder.find_again(image, earlier, faces)
+        if not thorough and len(faces) < len(earlier):
+            self._since_search = 0
+            faces += self._finder.find(image, faces)
+        self._visible = sorted(faces, key=lambda face: face.box[0])
+        return self._visible
 
     def _search_is_due(self, lost: bool) -> bool:
         self._since_search += 1
