@@ -20,7 +20,7 @@ _ADAPTED = {"input", "aggregation", "threshold", "files", "protocol"}
 # The key that names each way in, and the other keys that mean something beside it.
 _WAYS_IN = {
     "detector": _ADAPTED | {"args"},
-    "huggingface": _ADAPTED | {"fake_label", "allow_pickle", "trust_remote_code"},
+    "huggingface": _ADAPTED | {"fake_label", "revision", "allow_pickle", "trust_remote_code"},
     "onnx": _ADAPTED | {"fake_label", "output"},
     "scores": {"threshold"},
     "timm": {"recipe", "overrides", "protocol"},
@@ -125,6 +125,9 @@ def _resolve(name: str, entry: ModelEntry, root: Path, default: str, seed: int) 
     from osnbench.models.adapters.inspection import inspect_source
 
     inspection = inspect_source(entry, root, Store(root / ".osnbench" / "store"))
+    if entry.huggingface:
+        # Or a later upload would be scored under the key of the one that was inspected.
+        entry = entry.model_copy(update={"revision": inspection.declared.card.get("revision")})
     spec = inspection.declared.spec
     protocol = choose_protocol(entry.protocol or spec.protocol, spec.length, default)
     return ResolvedModel(name, seed, protocol, entry, None, inspection.declared, inspection.key)

@@ -80,6 +80,7 @@ class Detector(Protocol):
     aggregation    how frame scores become a video's score: an `Aggregation` or a dictionary
     localizes      True if answers have masks, so that a video with no face costs its pixels
     card           a dictionary of JSON values, such as the training data, for the results
+    files          paths that its answers depend on, beside those that loading it reads
     """
 
     def predict(self, sample: Any, /) -> Any:

@@ -57,7 +57,7 @@ class CheckedDetector:
         self._predict_batch = getattr(detector, "predict_batch", None)
         if isinstance(detector, type):
             raise OsnbenchError(f"expected a detector, not its class; write {detector.__name__}()")
-        if not callable(self._predict):
+        if not (callable(self._predict) or self._predict_batch):
             raise OsnbenchError(
                 f"expected an object with a `predict` method, not a {type(detector).__name__}"
             )

@@ -58,7 +58,8 @@ class UserCode:
         """Make the detector. This and every call to it belong inside `active`."""
         invalidate_caches()
         factory = resolve_name(f"{self.module}:{self._name}")
-        is_built = hasattr(factory, "predict") and not isinstance(factory, type)
+        answers = hasattr(factory, "predict") or hasattr(factory, "predict_batch")
+        is_built = answers and not isinstance(factory, type)
         return factory if is_built and not args else factory(**args)
 
     @contextmanager

@@ -18,17 +18,20 @@ class HuggingFaceDetector:
         transformers = import_extra("transformers", "huggingface")
         transformers.logging.disable_progress_bar()
         folder = locate(root, str(source.huggingface))
-        location = str(folder) if folder.is_dir() else source.huggingface
-        trust = {"trust_remote_code": source.trust_remote_code}
+        location = str(folder) if folder.is_dir() else str(source.huggingface)
+        shared = {
+            "trust_remote_code": source.trust_remote_code,
+            "revision": source.revision or "main",
+        }
         try:
             model, loaded = transformers.AutoModelForImageClassification.from_pretrained(
                 location,
                 use_safetensors=None if source.allow_pickle else True,
                 output_loading_info=True,
                 dtype=torch.float32,
-                **trust,
+                **shared,
             )
-        except OSError as error:
+        except (OSError, ValueError) as error:
             hint = " Pickled weights load only with `allow_pickle: true`."
             raise OsnbenchError(f"{error}{hint * ('safetensors' in str(error))}") from None
         if missing := sorted(loaded["missing_keys"]):
@@ -37,10 +40,17 @@ class HuggingFaceDetector:
                 f"such as {missing[0]}, are absent and would be random"
             )
         self._model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
-        self._processor = transformers.AutoImageProcessor.from_pretrained(location, **trust)
+        self._processor = transformers.AutoImageProcessor.from_pretrained(location, **shared)
         self._fake_class = _fake_class(model.config.id2label, source.fake_label)
         self.spec = {"size": self._prepare(np.zeros((1, 64, 64, 3), np.uint8)).shape[-1]}
         self.card = {"fake_label": model.config.id2label[self._fake_class]}
+        self.files = [folder]
+        if not folder.is_dir():
+            # The hub's cache keeps each revision's files in a folder named after its commit.
+            config = transformers.utils.cached_file(
+                location, "config.json", revision=shared["revision"]
+            )
+            self.card |= {"source": location, "revision": Path(config).parent.name}
 
     @torch.inference_mode()
     def predict(self, clip: Clip) -> torch.Tensor:

@@ -20,6 +20,7 @@ class Source(Settings):
     files: list[str] = Field(default_factory=list)  # more files that its answers depend on
 
     huggingface: str | None = None  # an id or a folder
+    revision: str | None = None
     allow_pickle: bool = False
     trust_remote_code: bool = False
 

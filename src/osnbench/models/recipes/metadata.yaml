@@ -8,6 +8,6 @@ card:
 input: {size: 16, metadata: true}
 network: metadata
 pretrained: false
-training: {steps: 2000, batch_size: 64, learning_rate: 1.0e-2, precision: float32}
+training: {steps: 2000, batch_size: 64, learning_rate: 0.1, precision: float32}
 small:
   training: {steps: 300, validations: 2}

@@ -1,0 +1,138 @@
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix
+
+from osnbench.benchmark.predict.pixels import pixel_counts
+from osnbench.benchmark.predict.records import answer_faces
+from osnbench.datasets.clips import FaceClip
+from osnbench.models.adapters.checked import CheckedDetector
+from osnbench.models.protocol import Output
+
+
+def face(levels, track=0, clip=0, crop_box=(0, 0, 8, 8), is_forged=None):
+    """Each frame is as bright, in per cent, as the score that `brightness` gives it."""
+    count = len(levels)
+    frames, points = np.arange(count) + 100 * clip, np.zeros((count, 68, 2))
+    images = np.array(levels, np.uint8)[:, None, None, None] * np.ones((8, 8, 3), np.uint8)
+    return FaceClip(
+        clip=clip,
+        track=track,
+        frames=frames,
+        times_s=frames / 25,
+        images=images,
+        landmarks=points,
+        next_landmarks=points,
+        next_times_s=frames / 25,
+        masks=None,
+        is_forged=is_forged,
+        crop_box=crop_box,
+        face_px=10.0 + track,
+        motion=None,
+        has_motion=np.ones(count, bool),
+    )
+
+
+def brightness(clip):
+    return clip.images[:, 0, 0, 0] / 100
+
+
+def answer(faces, frames=(), predict=brightness, **attributes):
+    detector = CheckedDetector(SimpleNamespace(predict=predict, **attributes))
+    return answer_faces(detector, faces, frames, Path("unused.mp4"))
+
+
+def sampled(truth, frame=0):
+    return SimpleNamespace(clip=0, frame=frame, width=40, height=30, mask=lambda: truth)
+
+
+FACES = [
+    face([10, 20, 30], is_forged=True),
+    face([50, 70], track=1, is_forged=False),
+    face([100], clip=1, is_forged=True),
+]
+
+
+def test_a_track_is_the_mean_of_its_frames_and_a_video_its_highest_track():
+    record = answer(FACES)
+    tracks = [(each["label"], each["score"], each["n_frames"]) for each in record["tracks"]]
+    assert tracks == [("fake", pytest.approx(0.4), 4), ("real", pytest.approx(0.6), 2)]
+    assert (record["score"], record["face_px"]) == (pytest.approx(0.6), 11)
+
+
+def test_a_detector_can_declare_another_aggregation():
+    record = answer(FACES, aggregation={"frames": "max", "tracks": "mean"})
+    assert record["score"] == pytest.approx(0.85)
+
+
+def test_a_detector_sees_no_truth_and_cannot_spoil_the_next_ones_input():
+    def vandal(clip):
+        assert not {"masks", "is_forged", "label"} & vars(clip).keys()
+        clip.images[:] = 0
+        return 0.5
+
+    assert answer(FACES, predict=vandal)["status"] == "ok"
+    assert answer(FACES)["score"] == pytest.approx(0.6)
+
+
+@given(st.lists(st.integers(0, 100), min_size=1, max_size=12), st.integers(1, 12))
+def test_cutting_clips_to_a_length_counts_every_frame_once(levels, length):
+    def exact(clip):
+        assert len(clip.images) == len(clip.times_s) == length
+        return brightness(clip)
+
+    record = answer([face(levels)], predict=exact, spec={"length": length})
+    if length > len(levels):
+        assert record["status"] == f"no face seen for {length} frames"
+        assert "score" not in record
+    else:
+        assert record["score"] == pytest.approx(np.mean(levels) / 100)
+
+
+@given(
+    st.lists(st.tuples(st.integers(-20, 50), st.integers(-20, 40)), max_size=3), st.integers(0, 9)
+)
+def test_pixels_are_counted_in_the_full_frame_wherever_the_crops_lie(corners, seed):
+    rng = np.random.default_rng(seed)
+    truth, canvas, faces = rng.random((30, 40)) > 0.5, np.zeros((100, 100), bool), []
+    for x, y in corners:
+        mask = rng.random((1, 16, 16), np.float32)
+        canvas[y + 20 : y + 36, x + 20 : x + 36] |= mask[0] > 0.5
+        faces.append((face([0], crop_box=(x, y, x + 16, y + 16)), mask))
+    (counts,) = pixel_counts([sampled(truth)], faces)
+    expected = confusion_matrix(truth.ravel(), canvas[20:50, 20:60].ravel()).ravel()[1:].tolist()
+    names = ["false_positives", "false_negatives", "true_positives", "frame_pixels"]
+    assert [counts[name] for name in names] == [*expected, 1200]
+
+
+def test_a_missed_face_or_a_failed_detector_costs_the_whole_mask():
+    truth = np.zeros((30, 40), bool)
+    truth[4:12, 20:28] = True
+    frames = [sampled(truth), sampled(truth, frame=1), sampled(None, frame=2)]
+    seen = replace(face([0]), crop_box=(20, 4, 28, 12))
+
+    def missed(faces, predict):
+        record = answer(faces, frames, predict, localizes=True)
+        return [(each["true_positives"], each["false_negatives"]) for each in record["pixels"]]
+
+    def perfect(clip):
+        return Output(1, np.ones((1, 2, 2)))
+
+    assert missed([seen], perfect) == [(64, 0), (0, 64)]
+    assert missed([], perfect) == missed([seen], lambda clip: np.nan) == [(0, 64), (0, 64)]
+
+
+def test_a_preview_is_the_first_mask_of_each_track():
+    def masked(clip):
+        return Output(0.5, brightness(clip)[:, None, None] * np.ones((128, 128)))
+
+    previews = answer(FACES, [], masked, localizes=True)["previews"]
+    pictures = [cv2.imdecode(np.frombuffer(bytes.fromhex(p["mask"]), "u1"), 0) for p in previews]
+    assert [each.shape for each in pictures] == [(64, 64)] * 2
+    np.testing.assert_allclose([each.mean() for each in pictures], [25.5, 127.5], atol=0.51)

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+from helpers.detectors import write_onnx
+from safetensors.numpy import save_file
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.models.entries import ModelEntry, choose_protocol, resolve_models
+
+
+def resolved(root, name="mine", **entry):
+    return resolve_models({name: ModelEntry.parse(entry, "params.yaml")}, root, "clips4x8", 3)[0]
+
+
+def test_an_empty_entry_is_the_recipe_of_its_name(tmp_path):
+    model = resolved(tmp_path, "seferbekov-small")
+    assert (model.protocol, model.seed, model.input_size) == ("frames32", 3, 128)
+
+
+def test_a_timm_entry_swaps_the_backbone_and_the_card(tmp_path):
+    recipe = resolved(tmp_path, timm="resnet18", recipe="seferbekov-small").recipe
+    assert recipe.network.options().backbone == "resnet18"
+    assert "Seferbekov" not in recipe.card.title
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"detector": "a:b", "onnx": "m.onnx"}, "`onnx` does not go with `detector`"),
+        ({"recipe": "wm", "input": {"size": 64}}, "`input` does not go with `recipe`"),
+        ({"detectr": "a:b"}, "did you mean 'detector'"),
+        ({"scores": "absent.csv"}, "Model mine: there is no score file"),
+        ({"recipe": "seferbekow"}, "did you mean 'seferbekov'"),
+        ({"recipe": "medics-like", "protocol": "clips4x8"}, "needs 32 frames.*clips1x32"),
+        ({"recipe": "ntechlab", "timm": "resnet18"}, "is an ensemble"),
+    ],
+)
+def test_a_wrong_entry_says_what_was_expected(tmp_path, entry, message):
+    with pytest.raises(OsnbenchError, match=message):
+        resolved(tmp_path, **entry)
+
+
+@pytest.mark.parametrize(
+    ("length", "protocol"),
+    [(None, "clips4x8"), (8, "clips4x8"), (16, "clips2x16"), (50, "clips1x50")],
+)
+def test_a_longer_clip_keeps_the_frame_budget_where_it_can(length, protocol):
+    assert choose_protocol(None, length, "clips4x8") == protocol
+
+
+DETECTOR = """
+import json, pathlib
+import helper
+from safetensors.numpy import load_file
+
+class Detector:
+    spec = {"length": 16}
+
+    def __init__(self, folds):
+        with open("loads.log", "a") as log:
+            log.write("x")
+        self.settings = json.load(open("settings" + ".json"))
+        self.folds = [load_file(f"{folds}/fold{n}.safetensors") for n in range(1)]
+
+    def predict(self, clip):
+        from parts.head import rest
+        return load_file(pathlib.Path(__file__).with_name("late.safetensors"))["w"]
+"""
+
+
+def test_an_edit_to_a_detectors_code_or_weights_changes_its_key_and_nothing_else_does(tmp_path):
+    root, elsewhere = tmp_path / "workspace", tmp_path / "weights"
+    root.mkdir(), elsewhere.mkdir()
+    texts = {"mine.py": DETECTOR, "helper.py": "", "settings.json": "1", "listed.txt": ""}
+    texts |= {"parts/head.py": "from . import tail as rest", "parts/tail.py": ""}
+    (root / "parts").mkdir()
+    for name, text in texts.items():
+        (root / name).write_text(text)
+    weights = [elsewhere / "fold0.safetensors", root / "late.safetensors"]
+    for path in weights:
+        save_file({"w": np.zeros(1)}, path)
+
+    def model():
+        entry = {"args": {"folds": str(elsewhere)}, "files": ["listed.txt"]}
+        return resolved(root, detector="mine:Detector", **entry)
+
+    first = model()
+    assert first.protocol == "clips2x16"
+    for unrelated in ("notes.txt", "another_detector.py", "another.onnx"):
+        (root / unrelated).write_text("")
+    assert model().source_key == first.source_key
+    assert (root / "loads.log").read_text() == "x"
+    (root / "mine.py").touch()
+    assert model().source_key == first.source_key
+
+    keys = {first.source_key}
+    for path in (*(root / name for name in texts), *weights):
+        if path in weights:
+            save_file({"w": np.ones(1)}, path)
+        else:
+            path.write_text(path.read_text() + "\n")
+        keys.add(model().source_key)
+    assert len(keys) == 1 + len(texts) + len(weights)
+
+
+def test_weights_beside_an_onnx_file_are_part_of_its_key(tmp_path):
+    write_onnx(tmp_path / "m.onnx", [2, 3, 48, 48], np.ones((3, 1)), external=True)
+    entry = {"onnx": "m.onnx", "output": "logit", "input": {"mean": [0] * 3, "std": [1] * 3}}
+    before = resolved(tmp_path, **entry)
+    assert (before.spec.size, before.spec.length) == (48, 2)
+    (tmp_path / "tensors").write_bytes(np.zeros(3, np.float32).tobytes())
+    assert resolved(tmp_path, **entry).source_key != before.source_key

@@ -1,0 +1,152 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers.detectors import made_once, tiny_dataset
+from ruamel.yaml import YAML
+from sklearn.metrics import roc_auc_score
+
+import osnbench
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.models.protocol import Output
+from osnbench.pipeline.stages import faces, index, predict
+from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
+
+# Logs its name for each video that it is asked about.
+DETECTOR = """
+import os
+
+class Detector:
+    spec = {"size": 32}
+
+    def __init__(self, name, fault=""):
+        self.name, self.fault = name, fault
+
+    def predict_batch(self, clips):
+        with open(os.environ["CALLS"], "a") as log:
+            print(self.name, file=log)
+        if self.fault == "crash":
+            os._exit(1)
+        if self.fault == "raise" and "MENDED" not in os.environ:
+            raise MemoryError("the GPU is full")
+        return [clip.images.mean() / 255 for clip in clips]
+"""
+
+
+def configure(root, dataset, models, channels=(), **more):
+    params = {"datasets": {"toy": {"root": str(dataset)}}, "channels": list(channels)}
+    entries = {
+        name: {"detector": "mine:Detector", "args": {"name": name, "fault": fault}}
+        for name, fault in models.items()
+    }
+    YAML().dump(params | {"protocol": "clips1x2", "models": entries} | more, root / "params.yaml")
+    return Workspace(root)
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return tiny_dataset(tmp_path_factory)
+
+
+@pytest.fixture
+def run(tmp_path, tmp_path_factory, dataset, monkeypatch):
+    """Runs the stage, and returns its predictions with the names of the detectors that worked."""
+    monkeypatch.setenv(JOBS_VARIABLE, "1")
+    monkeypatch.setenv("CALLS", str(log := tmp_path / "calls"))
+
+    def extract(folder):
+        workspace = configure(folder, dataset, {}, ["whatsapp"])
+        index.run(workspace)
+        faces.run(workspace)
+
+    root = shutil.copytree(made_once(tmp_path_factory, "extracted", extract), tmp_path / "w")
+    (root / "mine.py").write_text(DETECTOR)
+
+    def run(models, channels=()):
+        log.write_text("")
+        workspace = configure(root, dataset, models, channels)
+        predict.run(workspace)
+        return pd.read_parquet(root / "results/predictions.parquet"), sorted(
+            log.read_text().split()
+        )
+
+    run.root = root
+    return run
+
+
+def test_only_what_is_new_is_computed_and_nothing_stale_reaches_the_table(run):
+    first, calls = run({"a": ""})
+    assert calls == ["a"] * 2
+    assert len(first) == 4
+    assert run({"a": ""})[1] == []
+    assert run({"a": "", "b": ""}, ["whatsapp"])[1] == ["a"] * 2 + ["b"] * 4
+    again, calls = run({"a": ""})
+    assert calls == []
+    pd.testing.assert_frame_equal(again, first)
+
+    (run.root / "mine.py").write_text(DETECTOR.replace("/ 255", "/ 510"))
+    edited, calls = run({"a": ""})
+    assert calls == ["a"] * 2
+    np.testing.assert_allclose(edited["score"], first["score"] / 2)
+    assert str(run.root) not in str(
+        PREDICTIONS.provenance(run.root / "results/predictions.parquet")
+    )
+
+
+def test_a_faulty_detector_gets_null_rows_spares_the_others_and_is_tried_again(
+    run, capfd, monkeypatch
+):
+    table, _ = run({"good": "", "raising": "raise", "crashing": "crash"})
+    rows = table[table["video_id"].str.endswith("00000000")].groupby("model")
+    assert rows["score"].count().to_dict() == {"good": 2, "raising": 0, "crashing": 0}
+    assert "crashed" in rows["status"].first()["crashing"]
+    assert "MemoryError: the GPU is full (mine.py, line" in rows["status"].first()["raising"]
+    assert "model raising failed on 2 of 4 videos" in capfd.readouterr().err
+    monkeypatch.setenv("MENDED", "1")
+    table, calls = run({"good": "", "raising": "raise"})
+    assert calls == ["raising"] * 2
+    assert table["score"].count() == 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"max_size": 100}, "crops of 128 px.*max_size: 128"), ({"margin": 1.5}, "margin of 1.6")],
+)
+def test_crops_larger_than_those_stored_are_refused_before_any_work(tmp_path, settings, message):
+    YAML().dump({"faces": settings, "models": ["seferbekov-small"]}, tmp_path / "params.yaml")
+    with pytest.raises(OsnbenchError, match=message):
+        predict.fingerprint(Workspace(tmp_path))
+
+
+def test_evaluate_scores_an_object_in_memory_afresh_each_time(dataset, tmp_path, capfd):
+    class Everywhere:
+        localizes = True
+        fake_is_bright = True
+
+        def __init__(self):
+            self.spec = {"size": 32, "protocol": "clips1x2", "motion": True}
+
+        def predict(self, clip):
+            assert clip.motion.shape == (2, 32, 32, 2)
+            level = clip.images.mean() / 255
+            return Output(level if self.fake_is_bright else 1 - level, np.ones((2, 4, 4)))
+
+    def evaluate():
+        metrics = osnbench.evaluate(detector, dataset, [], out=tmp_path, cache=tmp_path, jobs=1)
+        return metrics.set_index("metric")["value"], pd.read_parquet(tmp_path / "tracks.parquet")
+
+    detector = Everywhere()
+    metrics, tracks = evaluate()
+    rows = pd.read_parquet(tmp_path / "predictions.parquet")
+    assert set(rows["model"]) == {"Everywhere"}
+    assert metrics["coverage"] == 0.5
+    assert metrics["auc"] == roc_auc_score(rows["label"] == "fake", rows["score"].fillna(0.5))
+    faceless = pd.read_parquet(tmp_path / "pixels.parquet").query("video_id.str.endswith('7')")
+    assert faceless["false_negatives"].tolist() == [20 * 30] * 2
+
+    capfd.readouterr()
+    detector.fake_is_bright = False
+    np.testing.assert_allclose(evaluate()[1]["score"], 1 - tracks["score"])
+    assert "Finding faces" not in capfd.readouterr().err
