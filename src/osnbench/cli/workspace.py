@@ -1,10 +1,11 @@
 """`init`, `add` and `run`, and the `stage` command that DVC calls."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from osnbench.cli import index as dataset
 from osnbench.cli.app import Jobs, WorkspaceDir, app
 from osnbench.core.errors import OsnbenchError
 
@@ -28,33 +29,33 @@ def init(
 @app.command()
 def add(
     root: Annotated[Path, typer.Argument(help="A dataset's folder, or a table of its videos.")],
+    split: dataset.Split = "auto",
     name: Annotated[str | None, typer.Option(help="By default the folder's name.")] = None,
-    split: Annotated[
-        Literal["auto", "test"] | None, typer.Option(help="`test` uses every video as test.")
-    ] = None,
-    layout: Annotated[str | None, typer.Option(help="By default it is recognised.")] = None,
-    compression: Annotated[str | None, typer.Option(help="Keep one level, such as c23.")] = None,
-    subset: Annotated[
-        int | None, typer.Option(min=1, help="At most this many videos of a class in a split.")
-    ] = None,
-    fake_label: Annotated[
-        int | None, typer.Option(min=0, max=1, help="The digit that means fake in your own table.")
-    ] = None,
+    layout: dataset.LayoutName = None,
+    fake_label: dataset.FakeLabel = None,
+    compression: dataset.Compression = None,
+    methods: dataset.Methods = None,
+    exclude: dataset.Exclude = None,
+    subset: dataset.Subset = None,
+    real_channels: dataset.RealChannels = None,
     workspace: WorkspaceDir = Path(),
 ) -> None:
     """Register a dataset in the workspace's params.yaml."""
     from osnbench.pipeline.setup import add_dataset
     from osnbench.pipeline.workspace import Workspace
 
-    options = {
-        "split": split,
-        "layout": layout,
-        "compression": compression,
-        "subset": subset,
-        "fake_label": fake_label,
-    }
-    given = {key: value for key, value in options.items() if value is not None}
-    print(f"Added {add_dataset(Workspace.containing(workspace), root, name, given)}")
+    settings = dataset.dataset_settings(
+        root.resolve(),
+        real_channels,
+        split=split,
+        layout=layout,
+        fake_label=fake_label,
+        compression=compression,
+        methods=methods,
+        exclude=exclude,
+        subset=subset,
+    )
+    print(f"Added {add_dataset(Workspace.containing(workspace), settings, name)}")
 
 
 @app.command()

@@ -90,7 +90,7 @@ class FaceTables:
             raise OsnbenchError(f"A margin of {margin} needs `faces.margin` to be at least that")
         if key not in self._shard_of:
             return
-        faces = self._shard(FACES, key).read(key)
+        faces = self.read(key)
         if motion:
             maps = self._shard(MOTION, key).read(motion_key(key, self.motion_method))
             faces = faces.append_column("triangle_maps", maps["triangle_maps"])
@@ -100,6 +100,10 @@ class FaceTables:
         ):
             if only in (None, tuple(pair)):
                 yield _face_clip(faces.slice(start, count), size, share)
+
+    def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
+        """A stored extraction's rows of the faces table."""
+        return self._shard(FACES, key).read(key, columns)
 
     def frames(self, key: str) -> list[SampledFrame]:
         if key not in self._shard_of:

@@ -59,6 +59,6 @@ def _sole_use(workspace: Workspace) -> Iterator[None]:
 
 def _remove_partial_files(workspace: Workspace) -> None:
     folders = [workspace.private, workspace.data, workspace.models, workspace.results]
-    for folder in (*folders, workspace.root / "demo"):
+    for folder in (*folders, workspace.demo):
         for path in list(folder.rglob(f"{PARTIAL_PREFIX}*")):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)

@@ -1,17 +1,19 @@
 """Making a workspace, and registering a dataset in it."""
 
 import io
+import logging
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import write_text
 from osnbench.core.settings import unknown_name
-from osnbench.datasets.index import default_name, recognise
+from osnbench.datasets.index import default_name
+from osnbench.datasets.listing import list_dataset
+from osnbench.datasets.settings import DatasetSettings
 from osnbench.pipeline.params import Params
 from osnbench.pipeline.workspace import Workspace
 
@@ -45,29 +47,27 @@ def _init_dvc(root: Path) -> None:
     git = shutil.which("git")
     if git and not (root / ".git").exists():
         subprocess.run([git, "init", "--quiet"], cwd=root, check=True)
+    logging.getLogger("dvc").setLevel(logging.WARNING)
     repo = Repo(str(root)) if (root / ".dvc").is_dir() else Repo.init(str(root), no_scm=not git)
     with repo, repo.config.edit() as config:
         config["core"].update(analytics=False, check_update=False)
 
 
-def add_dataset(
-    workspace: Workspace, root: Path, name: str | None, settings: dict[str, Any]
-) -> str:
+def add_dataset(workspace: Workspace, settings: DatasetSettings, name: str | None = None) -> str:
     """Add an entry to params.yaml, keeping the user's comments. Returns the dataset's name."""
-    root = root.resolve()
-    if "layout" not in settings:
-        recognise(root)
+    root = settings.location(workspace.root)
     name = name or default_name(root)
     if name in workspace.params.datasets:
         raise OsnbenchError(f"params.yaml has a dataset {name!r} already; choose another --name")
-    inside = root.is_relative_to(workspace.root)
-    location = root.relative_to(workspace.root) if inside else root
+    list_dataset(root, settings, workspace.params.seed)  # refuses what `index` would refuse
+    location = root.relative_to(workspace.root) if root.is_relative_to(workspace.root) else root
+    entry = settings.model_dump(mode="json", exclude_defaults=True) | {"root": location.as_posix()}
 
     yaml = YAML()
     document = yaml.load(workspace.params_file.read_bytes()) or {}
     if not document.get("datasets"):
         document["datasets"] = {}
-    document["datasets"][name] = {"root": location.as_posix(), **settings}
+    document["datasets"][name] = entry
     Params.parse(document, "the new dataset")
     text = io.StringIO()
     yaml.dump(document, text)

@@ -19,6 +19,7 @@ class Workspace:
         self.store = Store(self.private / "store")
         self.channel_profiles = root / "channels"
         self.recipes = root / "recipes"
+        self.demo = root / "demo"
         self.data = root / "data"
         self.manifest = self.data / "manifest.parquet"
         self.transcodes = self.data / "transcodes.parquet"
@@ -26,13 +27,20 @@ class Workspace:
         self.results = root / "results"
 
     @classmethod
-    def containing(cls, folder: Path) -> "Workspace":
+    def find(cls, folder: Path) -> "Workspace | None":
+        """The workspace that `folder` is, or lies in."""
         folder = folder.resolve()
-        for root in (folder, *folder.parents):
+        for root in (folder, *folder.parents) if folder.is_dir() else ():
             if (root / "params.yaml").is_file() and (root / "dvc.yaml").is_file():
                 return cls(root)
+        return None
+
+    @classmethod
+    def containing(cls, folder: Path) -> "Workspace":
+        if workspace := cls.find(folder):
+            return workspace
         raise OsnbenchError(
-            f"{folder} is not in a workspace (a folder with params.yaml and dvc.yaml); "
+            f"{folder.resolve()} is not in a workspace (a folder with params.yaml and dvc.yaml); "
             "make one with `osnbench init DIR`"
         )
 

@@ -16,6 +16,7 @@ from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.video import Summary, VideoTask, View, extract_video
 from osnbench.datasets.planning import PlannedVideo
 from osnbench.media.encode import encoder_build
+from osnbench.media.probe import VERSION as DECODING_VERSION
 from osnbench.transforms.channels import ensure_transcodes, transcode_path
 from osnbench.transforms.faces.finder import prepare_detector
 from osnbench.transforms.faces.weights import FACE_MODELS
@@ -27,7 +28,7 @@ _CARRIED_OVER = ("split", "group", "label", "method", "compression")
 
 def method_key(settings: FaceSettings) -> str:
     weights = [model.sha256 for model in FACE_MODELS]
-    return content_key(VERSION, settings.model_dump(), weights, encoder_build())
+    return content_key(VERSION, DECODING_VERSION, settings.model_dump(), weights, encoder_build())
 
 
 def extract(

@@ -1,8 +1,6 @@
 version: 1
 seed: 0
 
-datasets: {}
-
 # `osnbench channels` lists the others.
 channels: [original, facebook, whatsapp, tiktok, wechat]
 
@@ -17,3 +15,6 @@ faces:
 models:
   stddl-small: {}
   efficientnet-small: {}
+
+# `osnbench add ROOT` writes here.
+datasets: {}

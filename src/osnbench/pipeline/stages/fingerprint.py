@@ -19,7 +19,7 @@ def run(workspace: Workspace) -> None:
     if not params.datasets:
         raise OsnbenchError("params.yaml names no dataset; register one with `osnbench add ROOT`")
     if params.demo:
-        write_demo(params.demo, workspace.root / "demo", workspace.store, workspace.jobs)
+        write_demo(params.demo, workspace.demo, workspace.store, workspace.jobs)
     for stage in STAGES:
         module = import_module(f"osnbench.pipeline.stages.{stage}")
         write_json(workspace.data / "fingerprints" / f"{stage}.json", module.fingerprint(workspace))
