@@ -10,13 +10,16 @@ DEMO = (
 )
 
 
+def general_notices(scores: Scores) -> list[str]:
+    found = [DEMO] if scores.provenance.get("demo") else []
+    return found + ["No test video has a label, so nothing was scored."] * scores.metrics.empty
+
+
 def notices(scores: Scores, dataset: str | None = None) -> list[str]:
     """Those that bear on `dataset`, or on any."""
+    found = general_notices(scores)
     if dataset is not None:
         scores = replace(scores, metrics=scores.metrics[scores.metrics["dataset"] == dataset])
-    found = [DEMO] if scores.provenance.get("demo") else []
-    if scores.metrics.empty:
-        found.append("No test video has a label, so nothing was scored.")
     cohorts = scores.metrics[["dataset", "compression"]].dropna().drop_duplicates()
     found += [
         f"In {name} the classes differ in compression ({levels}), so a detector can score "

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from osnbench.benchmark.answers import Answers
 from osnbench.benchmark.scoring import score
@@ -13,21 +12,15 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import write_text
 from osnbench.reports.charts import all_charts
 from osnbench.reports.notices import DEMO, notices
-from osnbench.reports.page import render_page
+from osnbench.reports.page import Evidence, render_page
 from osnbench.reports.pdf import write_pdf
 from osnbench.reports.tables import all_tables
 from osnbench.reports.text_tables import write_table
 from osnbench.reports.views import View, cut_into_views
 
 
-def write_report(
-    scores: Scores,
-    views: Sequence[View],
-    folder: Path,
-    audit: Any = None,
-    gallery: Sequence[Any] = (),
-) -> None:
-    write_text(folder / "leaderboard.html", render_page(scores, views, audit, gallery))
+def write_report(scores: Scores, views: Sequence[View], folder: Path, evidence: Evidence) -> None:
+    write_text(folder / "leaderboard.html", render_page(scores, views, evidence))
     for name in ("tables", "figures"):
         (folder / name).mkdir(exist_ok=True)
     # A table or figure travels alone, so it carries its own warnings.
@@ -48,7 +41,7 @@ def score_and_report(
     scores = score(answers, settings, jobs)
     answers.write(folder)
     scores.write(folder)
-    write_report(scores, cut_into_views(scores, answers.predictions), folder)
+    write_report(scores, cut_into_views(scores, answers.predictions), folder, Evidence())
 
 
 def refuse_overwriting(inputs: Sequence[Path], folder: Path) -> None:

@@ -71,7 +71,7 @@ def leaderboard(view: View) -> Table:
     rows = []
     for row in view.ranking:
         entry, model = row["entry"], view.models.get(row["model"], {})
-        span = f"could be {row['best_rank']} to {row['last_rank']}"
+        span = f"{row['best_rank']} to {row['last_rank']}"
         unsure = row["best_rank"] != row["last_rank"]
         mean = {k: row[f"mean_{k}"] for k in ("ci_low", "ci_high")} | {"value": row["mean_auc"]}
         seen = view.dataset in (model.get("trained_on") or ())
@@ -83,7 +83,7 @@ def leaderboard(view: View) -> Table:
                     row["rank"],
                     aside=span if unsure else None,
                 ),
-                Cell(entry, aside="trained on this dataset" if seen else None),
+                Cell(entry, aside="trained on this data" if seen else None),
                 Cell.of(row if row["rank"] else None),
                 Cell(row["worst_channel"] or ""),
                 Cell.of(row | mean if row["rank"] else None),
@@ -98,7 +98,7 @@ def leaderboard(view: View) -> Table:
     channels = view.ranking[0]["channels"]
     caption = (
         f"{view.n_videos} videos, ranked by the lowest AUC over {', '.join(channels)}. Brackets "
-        "hold 95% intervals; ~ marks a rank that the data cannot separate from another."
+        "hold 95% intervals; ~ marks a rank that the data cannot separate, with its range."
     )
     return Table(
         "leaderboard",

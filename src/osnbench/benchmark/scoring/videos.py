@@ -50,8 +50,8 @@ class Judged:
 
     def of_both_classes(self, samples: Samples, scale: Scale = "share") -> Estimate:
         if self.is_fake.all() or not self.is_fake.any():
-            present = "only fakes" if self.is_fake.any() else "only reals"
-            reason = f"one class: {present}" if len(self.is_fake) else "nothing was scored"
+            present = "fakes" if self.is_fake.any() else "reals"
+            reason = f"one class only ({present})" if len(self.is_fake) else "nothing was scored"
             return Estimate(n_videos=len(self.is_fake), undefined=reason)
         n_groups = min(count_groups(self.groups[self.is_fake == fake]) for fake in (True, False))
         return Estimate(samples, len(self.is_fake), n_groups, scale)

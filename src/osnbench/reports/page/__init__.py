@@ -1,41 +1,30 @@
 """The leaderboard as one HTML file that needs no network."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from osnbench.benchmark.audit.record import Audit
 from osnbench.benchmark.scoring.scores import Scores
 from osnbench.reports import charts, tables
-from osnbench.reports.notices import notices
+from osnbench.reports.audit_tables import audit_tables
+from osnbench.reports.notices import general_notices, notices
 from osnbench.reports.page.drawing import MARKER_PATHS, Plot, shade_style
+from osnbench.reports.page.gallery import Case
 from osnbench.reports.views import View
 
 
-def render_page(
-    scores: Scores, views: Sequence[View], audit: Any = None, gallery: Sequence[Any] = ()
-) -> str:
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            views=views,
-            notices=notices(scores),
-            provenance={
-                name: list(_facts(part))
-                for name, part in scores.provenance.items()
-                if isinstance(part, Mapping)
-            },
-            resamples=scores.provenance["scoring"]["settings"]["resamples"],
-            audit=audit,
-            gallery=gallery,
-        )
-    )
+class Evidence(NamedTuple):
+    """What only a workspace can add to the scores."""
+
+    audit: Audit | None = None
+    contact_sheet: str | None = None  # a data URL
+    gallery: Sequence[Case] = ()
 
 
-@cache
-def _environment() -> Environment:
+def render_page(scores: Scores, views: Sequence[View], evidence: Evidence) -> str:
     environment = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
@@ -43,10 +32,18 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        tables=tables, charts=charts, Plot=Plot, shade_style=shade_style, MARKER_PATHS=MARKER_PATHS
+    environment.globals.update(tables=tables, charts=charts, audit_tables=audit_tables)
+    environment.globals.update(Plot=Plot, shade_style=shade_style, MARKER_PATHS=MARKER_PATHS)
+    sections = {name: part for name, part in scores.provenance.items() if isinstance(part, Mapping)}
+    loose = {name: part for name, part in scores.provenance.items() if name not in sections}
+    return environment.get_template("page.html").render(
+        views=views,
+        general_notices=general_notices(scores),
+        notices=partial(notices, scores),
+        provenance={name: list(_facts(part)) for name, part in (sections | {"run": loose}).items()},
+        resamples=scores.provenance["scoring"]["settings"]["resamples"],
+        **evidence._asdict(),
     )
-    return environment
 
 
 def _facts(value: Any, path: str = "") -> Iterator[tuple[str, str]]:

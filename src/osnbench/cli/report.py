@@ -1,0 +1,29 @@
+"""`osnbench report`: one board from saved results."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osnbench.cli.app import Jobs, app
+
+
+@app.command()
+def report(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(help="Workspaces, exports or folders that `osnbench score` wrote."),
+    ],
+    out: Annotated[Path, typer.Option(help="Folder for the merged tables and report.")],
+    jobs: Jobs = None,
+) -> None:
+    """Merge results into one leaderboard. It shows no faces, so it can be passed on."""
+    from osnbench.benchmark.settings import ScoreSettings
+    from osnbench.reports.console import print_leaderboard
+    from osnbench.reports.merging import merge_answers, results_folder
+    from osnbench.reports.report import refuse_overwriting, score_and_report
+
+    folders = [results_folder(source) for source in sources]
+    refuse_overwriting([folder / "predictions.parquet" for folder in folders], out)
+    score_and_report(merge_answers(folders), ScoreSettings(), out, jobs)
+    print_leaderboard(out)

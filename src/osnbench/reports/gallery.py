@@ -1,0 +1,151 @@
+"""The worst failures: one face of each video across channels, with masks and motion."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from osnbench.benchmark.scoring.cohorts import is_sweep
+from osnbench.benchmark.scoring.definitions import THRESHOLD, UNDECIDED
+from osnbench.core.schemas.results import PREVIEWS, TRACKS
+from osnbench.core.tables import records
+from osnbench.datasets.clips import FaceClip, FaceTables
+from osnbench.reports import tiles
+from osnbench.reports.page.gallery import Case, Strip, Verdict
+from osnbench.reports.views import Row, View
+
+_CASES = {"fake": 3, "real": 2}  # of each dataset
+_MOST_CASES = 24
+_MOST_MASK_STRIPS = 4
+
+
+def build_gallery(
+    views: Sequence[View], faces: FaceTables, results_dir: Path, protocol: str
+) -> list[Case]:
+    worst = sorted((case for view in views for case in _worst(view)), key=lambda case: -case[0])
+    chosen = worst[:_MOST_CASES]
+    ids = [answers["video_id"].iloc[0] for _, _, answers in chosen]
+    tracks, previews = (t.read(results_dir / f"{t.name}.parquet") for t in (TRACKS, PREVIEWS))
+    tables = [rows[rows["video_id"].isin(ids)] for rows in (faces.extractions, tracks, previews)]
+    cases = []
+    for _, view, answers in chosen:
+        video = answers.iloc[0]
+        own = (
+            records(
+                rows[(rows["dataset"] == view.dataset) & (rows["video_id"] == video["video_id"])]
+            )
+            for rows in tables
+        )
+        cases.append(_case(view, records(answers), _Video(faces, protocol, *own)))
+    return cases
+
+
+def _worst(view: View) -> Iterator[tuple[float, View, pd.DataFrame]]:
+    """By each model's error in its worst channel, averaged over the models."""
+    answers = view.predictions[view.predictions["channel"].isin(_channels(view))]
+    answers = answers.assign(error=(answers["score"].fillna(UNDECIDED) - answers["is_fake"]).abs())
+    for label, count in _CASES.items():
+        errors = answers[answers["label"] == label].groupby(["video_id", "entry"])["error"].max()
+        for video_id, error in errors.groupby("video_id").mean().nlargest(count).items():
+            yield error, view, answers[answers["video_id"] == video_id]
+
+
+def _channels(view: View) -> list[str]:
+    return [name for name in view.channels if not is_sweep(name)]
+
+
+@dataclass
+class _Video:
+    """Follows one face of a video through channels, whose tracks are numbered apart."""
+
+    faces: FaceTables
+    protocol: str
+    extractions: list[Row]
+    tracks: list[Row]
+    previews: list[Row]
+
+    def __post_init__(self) -> None:
+        self._seen: dict[tuple[str, str], FaceClip | None] = {}
+        self._chosen: tuple[bool | None, np.ndarray] | None = None
+
+    def face(self, channel: str, protocol: str | None = None) -> FaceClip | None:
+        """The first channel that is asked for and has a face decides which face it is."""
+        key = channel, protocol or self.protocol
+        if key not in self._seen:
+            found = [row for row in self.extractions if (row["channel"], row["protocol"]) == key]
+            self._seen[key] = self._find(found[0]) if found and found[0]["n_tracks"] else None
+        return self._seen[key]
+
+    def _find(self, extraction: Row) -> FaceClip:
+        firsts: dict[int, FaceClip] = {}
+        for clip in self.faces.iter_clips(extraction["key"], tiles.SIZE, motion=True):
+            firsts.setdefault(clip.track, clip)
+            if len(firsts) == extraction["n_tracks"]:
+                break
+        frame = self.faces.frames(extraction["key"])[0]
+
+        def place(clip: FaceClip) -> np.ndarray:
+            return np.reshape(clip.crop_box, (2, 2)).mean(axis=0) / (frame.width, frame.height)
+
+        def suspicion(clip: FaceClip) -> tuple[bool, float]:
+            key = extraction["channel"], extraction["protocol"], clip.track
+            scores = [
+                r["score"] for r in self.tracks if (r["channel"], r["protocol"], r["track"]) == key
+            ]
+            return bool(clip.is_forged), sum(score or 0 for score in scores)
+
+        if self._chosen is None:
+            first = max(firsts.values(), key=suspicion)
+            self._chosen = first.is_forged, place(first)
+        is_forged, spot = self._chosen
+        return min(
+            firsts.values(),
+            key=lambda clip: (clip.is_forged != is_forged, np.linalg.norm(place(clip) - spot)),
+        )
+
+    def predicted(self, answer: Row | None) -> str | None:
+        if answer and (face := self.face(answer["channel"], answer["protocol"])):
+            for preview in self.previews:
+                same = all(
+                    preview[k] == answer[k] for k in ("model", "seed", "protocol", "channel")
+                )
+                if same and (preview["track"], preview["clip"]) == (face.track, face.clip):
+                    return tiles.predicted_mask(face, preview["mask"], preview["crop_box"])
+        return None
+
+
+def _case(view: View, answers: list[Row], video: _Video) -> Case:
+    by_place = {(row["entry"], row["channel"]): row for row in answers}
+    channels = [name for name in _channels(view) if any(name == c for _, c in by_place)]
+    faces = [video.face(channel) for channel in channels]
+    magnification = tiles.magnification([face for face in faces if face])
+    strips = [
+        Strip("Face", [face and tiles.portrait(face) for face in faces]),
+        Strip(
+            f"Motion, {magnification:g} times",
+            [f and tiles.motion(f, magnification) for f in faces],
+        ),
+        Strip("True mask", [face and tiles.true_mask(face) for face in faces]),
+    ]
+    localizing = {preview["model"] for preview in video.previews}
+    masked = {row["entry"] for row in answers if row["model"] in localizing}
+    for entry in [entry for entry in view.entries if entry in masked][:_MOST_MASK_STRIPS]:
+        pictures = [video.predicted(by_place.get((entry, channel))) for channel in channels]
+        strips.append(Strip(f"Mask by {entry}", pictures))
+    verdicts = {
+        entry: [_verdict(by_place.get((entry, channel))) for channel in channels]
+        for entry in view.entries
+    }
+    first = answers[0]
+    shown = [strip for strip in strips if any(strip.pictures)]
+    return Case(view.dataset or "", first["video_id"], first["label"], channels, shown, verdicts)
+
+
+def _verdict(answer: Row | None) -> Verdict | None:
+    if answer is None:
+        return None
+    if answer["score"] is None:
+        return Verdict(answer["status"], is_right=False)
+    return Verdict(f"{answer['score']:.2f}", (answer["score"] > THRESHOLD) == answer["is_fake"])
