@@ -77,7 +77,10 @@ def window(sample: Sample, start: int, length: int) -> Sample:
 
 def input_batch(samples: Sequence[Sample], wanted: Input) -> Batch:
     """Without the truth. Images stay bytes until `on_device`, so that loaders pass less."""
-    batch = Batch(images=stacked([sample.images for sample in samples]).movedim(-1, 2))
+    batch = Batch(
+        images=stacked([sample.images for sample in samples]).movedim(-1, 2),
+        landmarks=(stacked([sample.landmarks for sample in samples]).float() + 0.5) / wanted.size,
+    )
     if wanted.motion:
         motion = stacked([sample.motion for sample in samples])
         batch["motion"] = motion.movedim(-1, 2) * (100 / wanted.size)

@@ -120,8 +120,9 @@ class TrainedDetector:
         return torch.cat(scores).numpy(), torch.cat(masks).numpy() if masks else None
 
 
-def load_trained(folder: Path) -> TrainedDetector:
+def load_trained(folder: Path | str) -> TrainedDetector:
     """The detector that the train stage wrote to `folder`, on the GPU if there is one."""
+    folder = Path(folder)
     try:
         card = read_card(folder)
         recipe = Recipe.parse(card["recipe"], str(folder / CARD))

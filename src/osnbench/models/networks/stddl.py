@@ -25,6 +25,7 @@ class Stream(Settings):
     backbone: str
     depth: PositiveInt | None = None  # HRNet's stages or a Transformer's blocks; None: all
     frozen: NonNegativeInt = 0  # how many of them keep their pretrained weights
+    norms_only: bool = False
     scale: float = Field(1.0, gt=0, le=1)  # of the input; a motion field has little detail
 
     @model_validator(mode="after")
@@ -78,7 +79,7 @@ class _StreamEncoder(nn.Module):
         self.side = round(self.side * stream.scale)
         if name.startswith("vit_"):
             self.backbone = TransformerBlocks(
-                name, pretrained, self.side, stream.depth, stream.frozen
+                name, pretrained, self.side, stream.depth, stream.frozen, stream.norms_only
             )
         else:
             self.backbone = Backbone(name, pretrained, self.side)

@@ -30,11 +30,11 @@ augment: [flip, affine, colour]
 losses: [label, mask]
 training: {steps: 50000, batch_size: 16, learning_rate: 1.0e-4, warmup: 0.02, validations: 10}
 small:
-  input: {size: 96, margin: 1.4}
+  input: {size: 128, margin: 1.4}
   network:
     rgb: {backbone: hrnet_w18.ms_aug_in1k, depth: 2, frozen: 1}
-    motion: {backbone: hrnet_w18.ms_aug_in1k, depth: 2, scale: 0.33}
+    motion: {backbone: hrnet_w18.ms_aug_in1k, depth: 2, scale: 0.25}
     width: 96
     heads: 4
     decoder: [32, 16]
-  training: {steps: 800, learning_rate: 3.0e-3, backbone_rate: 0.5, warmup: 0.1, validations: 4}
+  training: {steps: 700, learning_rate: 3.0e-3, backbone_rate: 0.5, warmup: 0.1, validations: 4}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from osnbench.core.errors import OsnbenchError
-from osnbench.core.schemas.faces import FACES
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.clips import FaceTables
 from osnbench.models.training.corpus import Video
@@ -34,7 +33,7 @@ def list_examples(tables: FaceTables, videos: Sequence[Video]) -> list[list[Exam
     """
     listed = []
     for video in videos:
-        faces = tables._shard(FACES, video.key).read(video.key, _LISTED).to_pylist()
+        faces = tables.read(video.key, _LISTED).to_pylist()
         # Read backwards, each clip keeps the row of its first frame.
         rows = list({(row["clip"], row["track"]): row for row in faces[::-1]}.values())[::-1]
         alone = len({row["clip"] for row in rows}) == len(rows)

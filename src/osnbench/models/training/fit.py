@@ -71,7 +71,9 @@ def fit(job: TrainingJob, cores: int) -> None:
             "face_clips": {**examples.counts, "unlabelled": examples.n_unlabelled},
             "device": accelerator.device.type,
             "processes": accelerator.num_processes,
-            "bfloat16": uses_bfloat16(job.recipe.training, accelerator.device),
+            "bfloat16": [
+                uses_bfloat16(m.training, n) for m, n in zip(members, networks, strict=True)
+            ],
             **{name: scores[name] for name in ("val_auc", "val_crop_iou", "threshold")},
             "kept_steps": [run.best["step"] for run in runs],
             "history": [run.history for run in runs],

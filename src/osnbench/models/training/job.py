@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
 from osnbench.models.recipe import Recipe
 from osnbench.models.training.corpus import Corpus
+from osnbench.models.training.saved import publish
 
 # Raise this when a change to a network, an augmentation or the trainer changes trained weights.
 VERSION = 1
@@ -27,7 +29,8 @@ class TrainingJob:
     @cached_property
     def key(self) -> str:
         motion = self.corpus.tables.motion_method if self.recipe.input.spec.motion else None
-        return content_key(VERSION, settings_of(self.recipe), self.seed, self.corpus.key, motion)
+        settings = self.recipe.model_dump(mode="json", exclude={"card"})
+        return content_key(VERSION, settings, self.seed, self.corpus.key, motion)
 
     @property
     def weights(self) -> Path:
@@ -35,6 +38,16 @@ class TrainingJob:
 
     def checkpoint(self, member: int) -> Path:
         return self.store.path("checkpoints", self.key, f".{member}.pt")
+
+    def deliver(
+        self, folder: Path, cores: int | None = None, processes: int | None = None
+    ) -> dict[str, Any]:
+        """Train unless the store has the weights; write the model to `folder`; return its card."""
+        if not self.weights.exists():
+            from osnbench.models.training.launch import train
+
+            train(self, cores, processes)
+        return publish(self.weights, self.recipe, folder)
 
     def check(self) -> None:
         """Refuse now what would otherwise fail after hours of training other models."""
@@ -55,8 +68,3 @@ class TrainingJob:
             yield
         except OsnbenchError as error:
             raise OsnbenchError(f"Model {self.name}: {error}") from None
-
-
-def settings_of(recipe: Recipe) -> dict:
-    """All that decides the weights, which the card's prose does not."""
-    return recipe.model_dump(mode="json", exclude={"card"})

@@ -54,7 +54,7 @@ class Trainer:
         model = accelerator.prepare_model(self.network)
         optimizer = _optimizer(self.network, training)
         terms = [(part.module.loss, part.options()) for part in self.recipe.losses]
-        half = uses_bfloat16(training, accelerator.device)
+        half = uses_bfloat16(training, self.network)
         run, saved_at = self._resumed(optimizer), time.monotonic()
         for batch in self._remaining(run.step):
             # Dropout, too, must repeat after a resume.
@@ -148,13 +148,15 @@ def learning_rate_share(step: int, training: Training) -> float:
     return (1 + math.cos(math.pi * (step - warmup) / (training.steps - warmup))) / 2
 
 
-def uses_bfloat16(training: Training, device: torch.device) -> bool:
-    """`auto` means only where the hardware has it: emulated, it is far slower than float32."""
+def uses_bfloat16(training: Training, network: nn.Module) -> bool:
+    """`auto` means only where it is faster than float32."""
     if training.precision != "auto":
         return training.precision == "bfloat16"
-    if device.type == "cuda":
+    if next(network.parameters()).is_cuda:
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    # On a CPU, the gradient of a depthwise convolution takes three times as long in bfloat16.
+    depthwise = any(getattr(layer, "groups", 1) != 1 for layer in network.modules())
+    return torch.cpu._is_avx512_bf16_supported() and not depthwise
 
 
 def _optimizer(network: nn.Module, training: Training) -> torch.optim.Optimizer:

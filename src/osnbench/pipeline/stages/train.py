@@ -10,7 +10,7 @@ from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.job import VERSION, TrainingJob
-from osnbench.models.training.saved import CARD, publish
+from osnbench.models.training.saved import CARD
 from osnbench.pipeline.plan import workspace_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import load_channels
@@ -40,13 +40,7 @@ def run(workspace: Workspace) -> None:
         if not job.weights.exists():
             job.check()
     workspace.models.mkdir(exist_ok=True)
-    cards = {}
-    for job in jobs:
-        if not job.weights.exists():
-            from osnbench.models.training.launch import train
-
-            train(job, workspace.jobs)
-        cards[job.name] = publish(job.weights, job.recipe, workspace.models / job.name)
+    cards = {job.name: job.deliver(workspace.models / job.name, workspace.jobs) for job in jobs}
     # The store still holds the weights of a model that has left the parameters.
     for card in list(workspace.models.glob(f"*/{CARD}")):
         if card.parent.name not in cards:

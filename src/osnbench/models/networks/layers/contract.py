@@ -23,6 +23,7 @@ class Batch(TypedDict):
     """B clips of T frames, S pixels a side."""
 
     images: Tensor  # (B, T, 3, S, S) RGB from 0 to 1; backbones normalise for themselves
+    landmarks: Tensor  # (B, T, 68, 2) in shares of the crop's side
     motion: NotRequired[Tensor]  # (B, T, 2, S, S) in hundredths of the crop's side
     audio: NotRequired[Tensor]  # (B, samples); silence where `has_audio` is False
     has_audio: NotRequired[Tensor]  # (B,)

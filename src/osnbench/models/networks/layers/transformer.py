@@ -1,18 +1,36 @@
 """The first blocks of a vision Transformer, such as DINOv2, as a map of patch features."""
 
+from torch import nn
+
 from osnbench.core.errors import OsnbenchError
 from osnbench.models.networks.layers.backbone import Backbone
+
+_FEW_PATCHES = 256
 
 
 class TransformerBlocks(Backbone):
     def __init__(
-        self, name: str, pretrained: bool, size: int, depth: int | None, frozen: int
+        self,
+        name: str,
+        pretrained: bool,
+        size: int,
+        depth: int | None,
+        frozen: int,
+        norms_only: bool,
     ) -> None:
         super().__init__(name, pretrained, size)
         model = self.model
         if depth and depth > len(model.blocks):
             raise OsnbenchError(f"{name} has {len(model.blocks)} blocks, not {depth}")
         model.blocks = model.blocks[:depth]
+        for block in model.blocks:
+            # With this few patches, plain products beat the fused kernel's gradient on a CPU.
+            block.attn.fused_attn &= model.patch_embed.num_patches > _FEW_PATCHES
+        if norms_only:
+            model.requires_grad_(False)
+            for layer in model.modules():
+                if isinstance(layer, nn.LayerNorm):
+                    layer.requires_grad_(True)
         if frozen:
             # With nothing to train below them, no gradient has to pass through frozen blocks.
             for parameter in model.parameters(recurse=False):

@@ -1,0 +1,63 @@
+"""`osnbench train` and `osnbench crossval`: training on one dataset, without a workspace."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osnbench.cli.app import Jobs, app
+
+Root = Annotated[Path, typer.Argument(help="A dataset's folder, in any known layout.")]
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, typer.Argument(help="A name from `osnbench models` or ./recipes.")],
+    root: Root,
+    out: Annotated[Path, typer.Option(help="Folder for the weights and their card.")],
+    all_videos: Annotated[
+        bool,
+        typer.Option(
+            "--all-videos",
+            help="Ignore the dataset's splits: validate on a sixth of its people and train on the "
+            "rest. Such a model may be tested only on other datasets.",
+        ),
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Train one recipe on a dataset. A run that was stopped resumes."""
+    from osnbench.pipeline.study import Study, params_for_recipe
+
+    params = params_for_recipe(recipe, seed, Path.cwd())
+    card = Study(params, root, out, Path.cwd(), jobs).train(all_videos)
+    auc = "not defined" if card["val_auc"] is None else f"{card['val_auc']:.3f}"
+    print(
+        f"Trained on {card['n_train_videos']} videos and wrote {out}. "
+        f"AUC on the {card['n_val_videos']} validation videos: {auc}"
+    )
+
+
+@app.command()
+def crossval(
+    root: Root,
+    out: Annotated[Path, typer.Option(help="Folder for the models, tables and report.")],
+    preset: Annotated[
+        str,
+        typer.Option(
+            help="Whose models, channels and protocol to use: ablation, robustness, another "
+            "preset, or the path of a params.yaml."
+        ),
+    ] = "ablation",
+    folds: Annotated[int, typer.Option(min=3, help="At most this many.")] = 6,
+    jobs: Jobs = None,
+) -> None:
+    """Cross-validate recipes on a dataset, with no person shared between training and test."""
+    from osnbench.pipeline.params import Params
+    from osnbench.pipeline.study import Study, preset_file
+    from osnbench.reports.console import print_leaderboard
+
+    file = preset_file(preset)
+    home = file.parent if file == Path(preset) else Path.cwd()
+    Study(Params.load(file), root, out, home, jobs).cross_validate(folds)
+    print_leaderboard(out)
