@@ -1,7 +1,7 @@
 """`osnbench audit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -49,7 +49,7 @@ def audit(
     roots = list(dict.fromkeys(root.resolve() for root in roots or []))
     if len(roots) == 1 and not workspace and (roots[0] / "params.yaml").is_file():
         workspace = roots.pop()
-    given = {
+    given: dict[str, Any] = {
         "split": None if split == "auto" else split,
         "layout": layout,
         "fake_label": fake_label,

@@ -13,7 +13,6 @@ from typing import Any
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from osnbench.core.errors import OsnbenchError
 
@@ -26,6 +25,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
 _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 50
 _NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL", "None", "-", "\\N"}
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average):?", re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 
 
@@ -43,25 +43,30 @@ def read_user_table(
     ("line" or "row") says how that is counted. The first required column identifies a row: it
     takes the keys of a JSON object, and a cell such as NA is text there.
     """
-    suffix = path.suffix.lower()
+    suffix, columns = path.suffix.lower(), {**required, **(optional or {})}
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise OsnbenchError(f"{path} is a spreadsheet workbook; save the sheet as CSV")
     if suffix in (".parquet", ".pq"):
         unit, (header, rows) = "row", _parquet_rows(path)
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        unit, (header, rows) = "row", _json_rows(path, required)
+        unit, (header, rows) = "row", _json_rows(path, required, list(columns))
     else:
         unit, (header, rows) = "line", _delimited_rows(path, required)
     if missing := _lacking(header, required):
-        wanted = " and ".join(" or ".join([name, *required[name][:3]]) for name in missing)
+        wanted = " and one named ".join(
+            " or ".join([name, *required[name][:2]]) for name in missing
+        )
         found = ", ".join(repr(name[:40]) for name in header[:12]) or "none"
         raise MissingColumnsError(f"{path} needs a column named {wanted}; its columns are {found}")
 
-    places = _places(header, {**required, **(optional or {})})
+    places = _places(header, columns)
     for place in places.values():
         if [_plain(name) for name in header].count(_plain(header[place])) > 1:
             raise OsnbenchError(f"{path} has two columns named {header[place]!r}; remove one")
     kept = {line: cells for line, cells in rows if any(map(_text, cells))}
+    # Spreadsheets end in rows of sums, which name no video.
+    while unit == "line" and kept and _SUMMARY.fullmatch(kept[next(reversed(kept))][0].strip()):
+        kept.popitem()
     index = pd.Index(list(kept), name=unit, dtype="int64")
     table = pd.DataFrame(index=index)
     for name, place in places.items():
@@ -74,7 +79,7 @@ def read_user_table(
             table[name] = pd.Series(values, index, dtype="float64")
         else:
             table[name] = pd.Series(cells, index, dtype="str")
-    return table
+    return table.dropna(how="all")
 
 
 def read_text(path: Path) -> str:
@@ -100,13 +105,14 @@ def read_json(path: Path) -> Any:
     decoder = json.JSONDecoder(
         object_pairs_hook=unique, parse_int=str, parse_float=str, parse_constant=str
     )
-    text, values, space = read_text(path), [], re.compile(r"\s*")
+    text, values = read_text(path), []
     end = len(text) - len(text.lstrip())
     try:
-        while end < len(text) or not values:
+        while not values or end < len(text):
             value, end = decoder.raw_decode(text, end)
             values.append(value)
-            end += len(space.match(text, end)[0])  # type: ignore[index]
+            while text[end : end + 1].isspace():
+                end += 1
     except (json.JSONDecodeError, RecursionError) as error:
         raise OsnbenchError(f"{path} is not valid JSON: {error}") from None
     return values[0] if len(values) == 1 else values
@@ -146,7 +152,7 @@ def _text(cell: Any) -> str | None:
 def _number(cell: str | None, column: str, where: str, line: int) -> float | None:
     if cell is None:
         return None
-    match = _NUMBER.fullmatch(cell.replace("\u2212", "-"))
+    match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
     if not match:
         raise OsnbenchError(f"{where} {line}: {column} {cell!r} is not a number, such as 0.93")
     return float(match[1].replace(",", ".")) / (100 if match[2] else 1)
@@ -154,15 +160,17 @@ def _number(cell: str | None, column: str, where: str, line: int) -> float | Non
 
 def _parquet_rows(path: Path) -> tuple[list[str], Rows]:
     try:
-        table = pq.ParquetFile(path).read()
+        frame = pd.read_parquet(path, dtype_backend="pyarrow")
     except pa.ArrowException as error:
         raise OsnbenchError(f"{path} is not a readable Parquet file: {error}") from None
-    columns = (column.to_pylist() for column in table.columns)
-    return table.column_names, enumerate(zip(*columns, strict=True), 1)
+    # pandas keeps some indexes only in the file's metadata.
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    columns = (frame[name].to_numpy(object, na_value=None) for name in frame)
+    return list(map(str, frame)), enumerate(zip(*columns, strict=True), 1)
 
 
-def _json_rows(path: Path, required: Columns) -> tuple[list[str], Rows]:
-    records = _json_records(read_json(path), required)
+def _json_rows(path: Path, required: Columns, names: list[str]) -> tuple[list[str], Rows]:
+    records = _json_records(read_json(path), required, names)
     if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
         raise MissingColumnsError(f"{path} must hold a list of objects with {', '.join(required)}")
     # Keys may be spelled differently from one object to the next.
@@ -175,7 +183,7 @@ def _json_rows(path: Path, required: Columns) -> tuple[list[str], Rows]:
     return header, enumerate(([row.get(key) for key in keys] for row in plain_rows), 1)
 
 
-def _json_records(data: Any, required: Columns) -> Any:
+def _json_records(data: Any, required: Columns, names: list[str]) -> Any:
     if not isinstance(data, dict):
         return data
     values = list(data.values())
@@ -187,12 +195,16 @@ def _json_records(data: Any, required: Columns) -> Any:
         return [data]
     if len(lists := [value for value in values if isinstance(value, list)]) == 1:
         return lists[0]
-    key, *others = required
+    key, *others = names
     if all(isinstance(value, dict) for value in values):
         if values and key in _places(list(values[0]), required):
             return values
         return [{key: name, **value} for name, value in data.items()]
-    if len(others) == 1 and not any(isinstance(value, dict | list) for value in values):
+    if (
+        others
+        and len(required) <= 2
+        and not any(isinstance(value, dict | list) for value in values)
+    ):
         return [{key: name, others[0]: value} for name, value in data.items()]
     return None
 
@@ -227,7 +239,7 @@ def _body(
             # A note may span lines, but it does not hold whole rows.
             if any("\n" in cell and cell.count(separator) >= 2 * (width - 1) for cell in cells):
                 raise OsnbenchError(f"{path}, line {line}: a quote is not closed")
-            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            is_comment = cells and cells[0].startswith(("#", "```")) and not any(cells[1:])
             if cells != header and not is_comment:
                 yield line, cells
             line = start + reader.line_num + 1

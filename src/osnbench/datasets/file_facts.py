@@ -12,8 +12,11 @@ from osnbench.core.errors import OK, VideoError
 from osnbench.core.executor import WorkerLostError, run_tasks
 from osnbench.core.files import content_key, sha256_of
 from osnbench.core.store import Store
+from osnbench.datasets.likeness import picture_hash
+from osnbench.media import probe
+from osnbench.media.decode import read_frames
 
-VERSION = 1
+VERSION = (2, probe.VERSION)
 STREAM_COLUMNS = (
     "width",
     "height",
@@ -72,15 +75,19 @@ def read_facts(
 
 
 def _read(task: tuple[str, bool]) -> Facts:
-    from osnbench.media.probe import probe
-
     path, is_video = Path(task[0]), task[1]
     try:
         path.open("rb").close()
         # Probing comes first, so that a file beyond the limits is not read to its end.
-        info = probe(path) if is_video else None
-        stream = {name: getattr(info, name) for name in STREAM_COLUMNS} if info else {}
+        stream = _stream_facts(path) if is_video else {}
         return {"status": OK, "sha256": sha256_of(path), **stream}
     except OSError as error:
         # Permissions and network drives come back without the file changing, so this is not kept.
         raise WorkerLostError(f"unreadable: {error.strerror}") from None
+
+
+def _stream_facts(path: Path) -> Facts:
+    info = probe.probe(path)
+    first = next(read_frames(path, [0], info=info)).rgb()
+    facts = {name: getattr(info, name) for name in STREAM_COLUMNS}
+    return {**facts, "picture_hash": picture_hash(first)}

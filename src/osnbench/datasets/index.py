@@ -24,7 +24,7 @@ from osnbench.datasets.settings import DatasetSettings
 from osnbench.datasets.splits import FORCED
 from osnbench.datasets.summary import Summary, summarise
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def describe_videos(
 ) -> pd.DataFrame:
     """Unlabelled test rows for loose files. An id is the stem, or the path if stems clash."""
     paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
-    root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
+    root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
     stems = Counter(path.stem for path in paths)
     entries = []
     for path in paths:
@@ -190,6 +190,7 @@ _ENTRY_COLUMNS = (
     "split_origin",
     "left_out",
     "group",
+    "people",
     "footage",
     "source_id",
     "copy_of",

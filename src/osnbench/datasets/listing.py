@@ -93,11 +93,14 @@ def _known(kind: str, wanted: list[str], present: set[str | None]) -> set[str]:
 
 def _attach_copies(entries: list[Entry]) -> None:
     """Give each transmitted copy an id of its own, and all that is known of its original."""
+    copies = [entry for entry in entries if entry.file.channel and not entry.copy_of]
+    if not copies:
+        return
     originals = {entry.video_id: entry for entry in entries if not entry.file.channel}
     namesakes = defaultdict(list)
     for entry in originals.values():
         namesakes[entry.label, entry.method, entry.file.stem.casefold()].append(entry)
-    for copy in (entry for entry in entries if entry.file.channel and not entry.copy_of):
+    for copy in copies:
         alike = namesakes[copy.label, copy.method, copy.file.stem.casefold()]
         alike = [entry for entry in alike if copy.split in (entry.split, None)]
         if len(alike) > 1:

@@ -28,6 +28,7 @@ class DatasetSettings(Settings):
     subset: int | None = Field(None, ge=1)  # at most this many videos of each class in each split
     fake_label: Literal[0, 1] | None = None  # the digit that means fake in the user's own table
     real_channels: dict[str, Name] = Field(default_factory=dict)  # folder: platform or "original"
+    raw: str | None = None  # for an export that holds no videos, the folder where they lie
     licence: str | None = None
     shareable: bool = False  # whether its pictures may go into an export
 

@@ -47,7 +47,7 @@ def assign_splits(listing: Listing, settings: DatasetSettings, seed: int) -> Non
             pass
         elif settings.split == "test":
             entry.split, entry.split_origin = "test", FORCED
-        elif entry.label is None and not entry.split:
+        elif entry.label is None and entry.split != "test":
             entry.left_out = "has no label"
         elif not entry.split and ("train" in official or entry.group in official_groups):
             entry.left_out = "is in none of the given splits"

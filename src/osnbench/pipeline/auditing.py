@@ -5,6 +5,7 @@ from pathlib import Path
 
 from osnbench.benchmark.audit.checks import audit, audit_with_sample
 from osnbench.benchmark.audit.record import Audit
+from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
 from osnbench.datasets.extraction import FaceSettings
 from osnbench.datasets.file_facts import user_store
@@ -39,6 +40,7 @@ def _has_faces_of(workspace: Workspace, index: Index) -> bool:
     rows = index.manifest[index.manifest["split"].notna()]
     wanted = zip(rows["dataset"], rows["copy_of"].fillna(rows["video_id"]), strict=True)
     stored = FaceTables(workspace.data).extractions
-    return Index.read(workspace.manifest).manifest.equals(index.manifest) and set(wanted) == set(
-        zip(stored["dataset"], stored["video_id"], strict=True)
-    )
+    if set(wanted) != set(zip(stored["dataset"], stored["video_id"], strict=True)):
+        return False
+    deciding = ["dataset", "video_id", "label", "split", "sha256", "mask_sha256"]
+    return MANIFEST.read(workspace.manifest, deciding).equals(index.manifest[deciding])

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import pandas as pd
 
@@ -25,11 +26,12 @@ from osnbench.core.tables import records
 from osnbench.datasets.clips import FaceTables
 from osnbench.datasets.extraction import FaceSettings, extract
 from osnbench.datasets.index import Index
-from osnbench.datasets.layouts.base import FOREIGN
+from osnbench.datasets.layouts.base import FOREIGN, SPLITS
+from osnbench.datasets.likeness import look_alikes
 from osnbench.datasets.overlaps import Shared, find_overlaps
 from osnbench.datasets.planning import plan
 
-VERSION = 1
+VERSION = 2
 SAMPLE_PROTOCOL = "frames4"
 
 
@@ -48,12 +50,13 @@ def audit(index: Index, faces: FaceTables | None, out: Path | None = None) -> Au
             )
         )
     overlaps = [_video_set(overlap.shared, overlap.videos) for overlap in find_overlaps(manifest)]
-    duplicates = _duplicates(manifest)
+    duplicates, alike = _duplicates(manifest), _look_alikes(manifest, overlaps)
     record = Audit(
-        findings=findings(datasets, overlaps, duplicates),
+        findings=findings(datasets, overlaps, duplicates, alike),
         datasets=datasets,
         overlaps=overlaps,
         duplicates=duplicates,
+        look_alikes=alike,
     )
     if out:
         if faces:
@@ -70,7 +73,9 @@ def audit_with_sample(
         return audit(index, None, out)
     manifest = index.manifest
     usable = manifest[(manifest["status"] == OK) & (manifest["left_out"] != FOREIGN)]
-    usable = usable.iloc[(usable["group"].map(content_key) + usable["video_id"]).argsort()]
+    usable = usable.iloc[
+        (usable["group"].map(content_key) + usable["video_id"].map(content_key)).argsort()
+    ]
     kind = ["dataset", "channel", "label"]
     usable = usable.iloc[
         usable.groupby([*kind, "group"], dropna=False).cumcount().argsort(kind="stable")
@@ -113,10 +118,24 @@ def _duplicates(manifest: pd.DataFrame) -> list[VideoSet]:
     ]
 
 
+def _look_alikes(manifest: pd.DataFrame, overlaps: list[VideoSet]) -> list[VideoSet]:
+    """Videos that begin with the picture of one in an earlier split, as a re-encoded copy does."""
+    known = {(video.dataset, video.video_id) for overlap in overlaps for video in overlap.videos}
+    rows = manifest.dropna(subset="picture_hash").drop_duplicates(["split", "picture_hash"])
+    found = []
+    for stage, split in enumerate(SPLITS):
+        later, earlier = rows[rows["split"] == split], rows[rows["split"].isin(SPLITS[:stage])]
+        for one, other in look_alikes(list(later["picture_hash"]), list(earlier["picture_hash"])):
+            pair = pd.concat([earlier.iloc[[other]], later.iloc[[one]]])
+            if not known.issuperset(zip(pair["dataset"], pair["video_id"], strict=True)):
+                found.append(_video_set("first picture", pair))
+    return found
+
+
 def _distinct(rows: pd.DataFrame) -> set[tuple[str, str]]:
     return set(zip(rows["dataset"], rows["copy_of"].fillna(rows["video_id"]), strict=True))
 
 
-def _video_set(shared: Shared, rows: pd.DataFrame) -> VideoSet:
+def _video_set(shared: Shared | Literal["first picture"], rows: pd.DataFrame) -> VideoSet:
     videos = [Video(**row) for row in records(rows[list(Video.model_fields)])]
     return VideoSet(shared=shared, videos=videos)

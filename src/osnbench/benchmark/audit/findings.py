@@ -17,10 +17,14 @@ Said = Iterator[tuple[str, str]]  # a level and a message
 
 
 def findings(
-    datasets: list[DatasetAudit], overlaps: list[VideoSet], duplicates: list[VideoSet]
+    datasets: list[DatasetAudit],
+    overlaps: list[VideoSet],
+    duplicates: list[VideoSet],
+    alike: list[VideoSet],
 ) -> list[Finding]:
     checks: list[tuple[str, str | None, Said]] = [
         ("overlap", None, _overlaps(overlaps)),
+        ("overlap", None, _look_alikes(alike)),
         ("duplicates", None, _duplicates(duplicates)),
     ]
     for audit in datasets:
@@ -58,6 +62,14 @@ def _overlaps(overlaps: list[VideoSet]) -> Said:
         if found := [overlap for overlap in overlaps if overlap.shared == shared]:
             message = f"Two splits hold the same {shared} in {_count(len(found), 'place')}"
             yield "error", f"{message}, such as {_example(found[0])}."
+
+
+def _look_alikes(alike: list[VideoSet]) -> Said:
+    if alike:
+        message = (
+            f"Videos in two splits begin with the same picture in {_count(len(alike), 'place')}"
+        )
+        yield "warning", f"{message}, such as {_example(alike[0])}. They may be one recording."
 
 
 def _duplicates(duplicates: list[VideoSet]) -> Said:

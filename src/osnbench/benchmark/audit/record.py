@@ -29,7 +29,7 @@ class Video(BaseModel):
 
 
 class VideoSet(BaseModel):
-    shared: Literal["bytes", "source clip"]
+    shared: Literal["bytes", "source clip", "first picture"]
     videos: list[Video]
 
 
@@ -83,6 +83,7 @@ class Audit(BaseModel):
     datasets: list[DatasetAudit]
     overlaps: list[VideoSet]
     duplicates: list[VideoSet]
+    look_alikes: list[VideoSet] = []  # in two splits; a person has to judge these
 
     @classmethod
     def read(cls, path: Path) -> "Audit":

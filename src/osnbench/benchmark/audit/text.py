@@ -8,6 +8,7 @@ _MOST_LISTED = 20
 def audit_lines(audit: Audit) -> list[str]:
     lines = [line for dataset in audit.datasets for line in _dataset_lines(dataset)]
     lines += _set_lines("Overlaps between splits", audit.overlaps)
+    lines += _set_lines("Look-alikes in two splits", audit.look_alikes)
     lines += _set_lines("Duplicates", audit.duplicates)
     lines += ["", "Findings:" if audit.findings else "Findings: none"]
     for finding in audit.findings:

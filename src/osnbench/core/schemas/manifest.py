@@ -25,6 +25,7 @@ MANIFEST = TableFormat(
             "split_origin": pa.string(),  # official, derived or forced
             "left_out": pa.string(),  # why `split` is null
             "group": pa.string(),
+            "people": pa.list_(pa.string()),  # whom splits keep together; empty where unknown
             "footage": pa.string(),  # names the source clip alike in every dataset, where known
             "source_id": pa.string(),  # the real video whose footage a fake keeps
             "channel": pa.string(),  # "original", or the real channel of a transmitted copy
@@ -34,6 +35,7 @@ MANIFEST = TableFormat(
             "status": pa.string(),
             "sha256": pa.string(),
             "mask_sha256": pa.string(),
+            "picture_hash": pa.string(),  # of the first frame; near for videos that look alike
             "width": pa.int32(),
             "height": pa.int32(),
             "fps": pa.float64(),

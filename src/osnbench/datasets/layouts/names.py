@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from osnbench.datasets.layouts.base import FAKE, REAL
-from osnbench.datasets.layouts.tree import File
+from osnbench.datasets.layouts.tree import File, words
 
 LABEL_WORDS = {
     **dict.fromkeys(["real", "reals", "authentic", "genuine", "pristine", "bonafide"], REAL),
@@ -23,9 +23,9 @@ _MASK_ENDING = re.compile(r"[ _.-]mask$", re.IGNORECASE)
 
 
 @cache
-def gist(words: str) -> str:
+def gist(name: str) -> str:
     """A folder's words without those that say nothing: "0 real videos" is "real"."""
-    return " ".join(word for word in words.split() if not _FILLER.fullmatch(word))
+    return " ".join(word for word in name.split() if not _FILLER.fullmatch(word))
 
 
 @cache
@@ -50,9 +50,9 @@ def split_folder(folders: tuple[str, ...]) -> str | None:
 
 
 @cache
-def is_mask_folder(words: str) -> bool:
+def is_mask_folder(name: str) -> bool:
     others = {*LABEL_WORDS, *SPLIT_WORDS, "target", "gt"}
-    return [word for word in gist(words).split() if word not in others] in (["mask"], ["masks"])
+    return [word for word in gist(name).split() if word not in others] in (["mask"], ["masks"])
 
 
 def beginnings(stem: str) -> Iterator[str]:
@@ -69,11 +69,20 @@ def mask_stem(file: File) -> str:
 
 def separate_masks(files: Iterable[File]) -> tuple[list[File], list[File]]:
     """Videos and masks. A mask lies in a mask folder, or beside its video as <name>_mask."""
-    files = list(files)
-    present = {(file.folders, file.stem) for file in files}
     videos: list[File] = []
     masks: list[File] = []
     for file in files:
-        beside = mask_stem(file) != file.stem and (file.folders, mask_stem(file)) in present
-        (masks if beside or any(map(is_mask_folder, file.words)) else videos).append(file)
-    return videos, masks
+        (masks if _holds_masks(file.folders) else videos).append(file)
+    ending = [file for file in videos if file.stem[-4:].lower() == "mask"]
+    present = {(file.folders, file.stem) for file in videos} if ending else set()
+    beside = {
+        file.path: file
+        for file in ending
+        if mask_stem(file) != file.stem and (file.folders, mask_stem(file)) in present
+    }
+    return [file for file in videos if file.path not in beside], [*masks, *beside.values()]
+
+
+@cache
+def _holds_masks(folders: tuple[str, ...]) -> bool:
+    return any(is_mask_folder(words(name)) for name in folders)

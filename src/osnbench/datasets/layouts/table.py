@@ -1,5 +1,7 @@
 """The user's own CSV, Parquet or JSON table of paths and labels."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -17,13 +19,24 @@ from osnbench.datasets.layouts.names import (
     SPLIT_WORDS,
     WEAK_LABEL_WORDS,
     beginnings,
+    class_folder,
     split_folder,
 )
 from osnbench.datasets.layouts.platforms import real_channel
 from osnbench.datasets.layouts.tree import VIDEO_SUFFIXES, File, Tree, composed, words
 from osnbench.datasets.settings import DatasetSettings
 
-_PATH = ("file_path", "video_path", "relative_path", "file_name", "file", "video", "name")
+_PATH = (
+    "file_path",
+    "video_path",
+    "relative_path",
+    "file_name",
+    "file",
+    "video",
+    "video_name",
+    "name",
+    "video_id",
+)
 _LABEL = ("class", "target", "ground_truth")
 _OPTIONAL = {
     "label": _LABEL,
@@ -43,6 +56,9 @@ _OPTIONAL = {
     "status": (),
     "layout": (),
 }
+_MOST_TABLES = 100  # more than these are notes on single videos
+_SOUNDS_LIKE_LABELS = re.compile("label|annotation|meta|data|train|val|test|videos")
+_WORDS = {**LABEL_WORDS, **WEAK_LABEL_WORDS}
 _TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 
 Row = dict[str, Any]
@@ -59,20 +75,35 @@ def _tables(tree: Tree) -> dict[Path, pd.DataFrame]:
     """The table that the user named, or else the outermost ones with paths and labels."""
     if tree.table:
         return {tree.table: _label_table(tree.table)}
-    files = [file for file in tree.lists if file.suffix in TABLE_SUFFIXES]
-    for depth in sorted({len(file.folders) for file in files}):
-        tables = {}
-        for path in (Path(file.path) for file in files if len(file.folders) == depth):
-            try:
-                table = _label_table(path)
-            except MissingColumnsError:
-                continue
-            # A manifest that was written into the folder describes it and must not define it.
-            if not {"status", "layout"} <= set(table):
-                tables[path] = table
-        if tables:
+    by_depth = defaultdict(list)
+    for file in tree.lists:
+        if file.suffix in TABLE_SUFFIXES:
+            by_depth[len(file.folders)].append(file)
+    for _, files in sorted(by_depth.items()):
+        found = {Path(f.path): _discovered(f) for f in files} if len(files) <= _MOST_TABLES else {}
+        if tables := {path: table for path, table in found.items() if table is not None}:
             return tables
     return {}
+
+
+def _discovered(file: File) -> pd.DataFrame | None:
+    try:
+        table = _label_table(Path(file.path))
+    except OsnbenchError as error:
+        # A damaged file of notes must not block the folder, but damaged labels must.
+        if isinstance(error, MissingColumnsError) or not _SOUNDS_LIKE_LABELS.search(file.name):
+            return None
+        raise
+    # Any flat JSON object reads as paths and labels, such as one that describes the dataset.
+    is_flat = file.suffix == ".json" and list(table) == ["path", "label"]
+    if is_flat and table["label"].str.lower().isin([*_WORDS, *_TRUTH]).mean() <= 0.5:
+        return None
+    # A manifest that was written into the folder describes it and must not define it.
+    return None if {"status", "layout"} <= set(table) else table
+
+
+def _loose(path: str) -> str:
+    return unicodedata.normalize("NFKC", path).casefold()
 
 
 class _Finder:
@@ -86,7 +117,7 @@ class _Finder:
         tree = Tree.scan(self._tree.root) if self._tree.table else self._tree
         files = defaultdict(list)
         for file in tree.videos:
-            relative = composed(file.relative).casefold()
+            relative = _loose(file.relative)
             files[relative.rpartition("/")[2].removesuffix(file.suffix)].append((relative, file))
         return files
 
@@ -95,7 +126,7 @@ class _Finder:
         for start in (folder, self._tree.root):
             if (path := start / name).is_file():
                 return File.at(path, self._tree.root)
-        name = name.casefold().removeprefix("./")
+        name = _loose(name).removeprefix("./")
         last = name.rpartition("/")[2]
         matches = [
             file
@@ -118,7 +149,7 @@ def _label(row: Row, fake_label: int | None) -> str | None:
         if (cell := row.get(column)) is None:
             continue
         value = cell.lower().replace(",", ".")
-        if column == "label" and (word := {**LABEL_WORDS, **WEAK_LABEL_WORDS}.get(value)):
+        if column == "label" and (word := _WORDS.get(value)):
             found.add(word)
         elif value not in _TRUTH:
             expected = "real, fake, 0 or 1" if column == "label" else "0 or 1"
@@ -195,7 +226,23 @@ def _read(tree: Tree, settings: DatasetSettings) -> Listing:
                 listing.absent.append(row["path"])
     _link(list(rows.values()))
     listing.official = {entry.split for entry, _ in rows.values() if entry.split}
+    listing.notes += _against_folders(listing.entries)
     return listing
+
+
+def _against_folders(entries: list[Entry]) -> list[str]:
+    """A few such labels may be corrections. Most of them mean that 0 and 1 were mixed up."""
+    told = [(e, found[1]) for e in entries if e.label and (found := class_folder(e.file.words))]
+    against = [entry for entry, label in told if entry.label != label]
+    if not against:
+        return []
+    message = (
+        f"the table's labels go against the folders' names for {len(against)} of {len(told)} "
+        f"videos, such as {against[0].file.relative}, which it calls {against[0].label}"
+    )
+    if len(against) > len(told) / 2 and {entry.label for entry in against} == {REAL, FAKE}:
+        raise OsnbenchError(f"{message}; check which digit means fake")
+    return [message]
 
 
 def _link(rows: list[tuple[Entry, Row]]) -> None:

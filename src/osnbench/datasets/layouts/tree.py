@@ -73,7 +73,7 @@ class Tree:
 
     def mentions(self, word: str, file: File) -> bool:
         """Whether `word` is part of the name of the root or of a folder above `file`."""
-        return any(word in name.replace(" ", "") for name in (words(self.root.name), *file.words))
+        return word in _run_together(self.root, file.folders)
 
 
 def composed(name: str) -> str:
@@ -88,6 +88,11 @@ def words(name: str) -> str:
 @cache
 def _folder_words(folders: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(words, folders))
+
+
+@cache
+def _run_together(root: Path, folders: tuple[str, ...]) -> str:
+    return "/".join(map(words, (root.name, *folders))).replace(" ", "")
 
 
 def _walk(

@@ -1,0 +1,137 @@
+"""Plain folders, and what any download may hold besides its videos."""
+
+import json
+import os
+
+import pytest
+from helpers.trees import index, mask_names, rows, touch, write
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.datasets.index import recognise
+
+
+@pytest.mark.parametrize(
+    ("real", "fake"),
+    [
+        ("real", "fake"),
+        ("My set/Été/REAL", "My set/Été/Fake"),
+        ("real_vs_fake/0_real", "real_vs_fake/1_fake"),
+        ("Real videos", "fake_videos"),
+        ("original", "manipulated"),
+        ("original/real", "original/fake"),
+    ],
+)
+def test_the_class_folder_gives_the_label(tmp_path, real, fake):
+    touch(tmp_path, f"{real}/a b.mp4", f"{fake}/a b.MOV")
+    assert rows(tmp_path, "label", "source_id", "group") == {
+        f"{real}/a b": ("real", None, "a b"),
+        f"{fake}/a b": ("fake", f"{real}/a b", "a b"),
+    }
+
+
+def test_litter_is_passed_over(tmp_path):
+    touch(tmp_path, "real/a.mp4", "real/._a.mp4", "__MACOSX/real/a.mp4", "real/.DS_Store")
+    touch(tmp_path, "real/b.mp4.part", "real/Thumbs.db", ".Trash/real/c.mp4", "notes.json", "x.csv")
+    (tmp_path / "real/loop").symlink_to(tmp_path)
+    assert list(rows(tmp_path, "label")) == ["real/a"]
+
+
+def test_linked_folders_are_followed_and_a_dead_link_gets_a_row(tmp_path):
+    root = touch(tmp_path / "set", "real/a.mp4")
+    (root / "fake").symlink_to(touch(tmp_path / "disk", "b.mp4"))
+    (root / "real/c.mp4").symlink_to(tmp_path / "gone.mp4")
+    assert rows(root, "status") == {
+        "fake/b": "empty file",
+        "real/a": "empty file",
+        "real/c": "file not found",
+    }
+
+
+def test_accents_match_however_the_file_system_writes_them(tmp_path):
+    touch(tmp_path, "real/Jose\u0301.mp4", "fake/Jos\u00e9.mp4")
+    assert rows(tmp_path, "source_id")["fake/José"] == "real/José"
+
+
+def test_a_name_that_is_not_utf8_is_named(tmp_path):
+    touch(tmp_path, os.fsdecode(b"real/caf\xe9.mp4"))
+    with pytest.raises(OsnbenchError, match=r"caf.*not UTF-8"):
+        index(tmp_path)
+
+
+def test_a_video_outside_the_classes_is_shown_but_never_used(tmp_path, capsys):
+    touch(tmp_path, "real/a.mp4", "teaser.mp4", "fake/real/b.mp4")
+    found = rows(tmp_path, "label", "split", split="test")
+    assert found == {
+        "real/a": ("real", "test"),
+        "teaser.mp4": (None, None),
+        "fake/real/b.mp4": (None, None),
+    }
+    assert "2 videos have no place" in capsys.readouterr().err
+
+
+def test_two_containers_of_one_name_are_two_videos(tmp_path):
+    assert set(rows(touch(tmp_path, "real/a.avi", "real/a.mp4"), "label")) == {
+        "real/a",
+        "real/a.avi",
+    }
+
+
+def test_methods_share_their_sources_group_and_keep_their_own_masks(tmp_path):
+    touch(tmp_path, "real/a.mp4", "real/a_2.mp4", "fake/swap/a.mp4", "fake/lips/a.mp4")
+    touch(tmp_path, "fake/a_2_swapped.mp4", "masks/swap/a.mp4", "fake/a_2_swapped_mask.mp4")
+    found = rows(tmp_path, "method", "source_id", "group")
+    assert found["fake/swap/a"] == ("swap", "real/a", "a")
+    assert found["fake/lips/a"] == ("lips", "real/a", "a")
+    assert found["fake/a_2_swapped"] == (None, "real/a_2", "a_2")
+    assert mask_names(tmp_path) == {
+        "fake/swap/a": "masks/swap/a.mp4",
+        "fake/a_2_swapped": "fake/a_2_swapped_mask.mp4",
+    }
+
+
+def test_folders_of_people_are_not_methods(tmp_path):
+    touch(
+        tmp_path, *(f"{label}/{who}/1.mp4" for label in ("real", "fake") for who in ("ann", "bo"))
+    )
+    assert rows(tmp_path, "method", "source_id", "group")["fake/bo/1"] == (
+        None,
+        "real/bo/1",
+        "bo/1",
+    )
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{split}/{label}/1.mp4", "{label}/{split}/1.mp4", "{split}_{label}/1.mp4"]
+)
+def test_split_folders_are_official_and_may_reuse_names(tmp_path, pattern):
+    splits = {"Training": "train", "validation": "val", "test": "test"}
+    for folder in splits:
+        touch(tmp_path, *(pattern.format(split=folder, label=label) for label in ("real", "fake")))
+    found = rows(tmp_path, "split", "split_origin", "group")
+    assert sorted(found.values()) == sorted(
+        2 * [(s, "official", f"{s}/1") for s in splits.values()]
+    )
+
+
+def test_only_our_own_masks_are_exact(tmp_path):
+    touch(tmp_path, "real/a.mp4", "fake/a.mp4", "masks/a.mp4")
+    assert rows(tmp_path, "mask_kind") == {"fake/a": "official", "real/a": None}
+    write(tmp_path / "osnbench-forge.json", json.dumps({"version": 1, "demo": False}))
+    assert rows(tmp_path, "layout", "mask_kind")["fake/a"] == ("forged", "exact")
+
+
+def test_a_folder_that_fits_nothing_is_told_what_would(tmp_path):
+    with pytest.raises(
+        OsnbenchError, match=r"(?s)fits no layout \(found 1 video.*ffiw.*real/ and fake/"
+    ):
+        recognise(touch(tmp_path, "holiday/a.mp4"))
+    with pytest.raises(OsnbenchError, match="no dataset folder"):
+        recognise(tmp_path / "absent")
+    with pytest.raises(OsnbenchError, match="did you mean 'ffiw'"):
+        index(tmp_path, layout="fiw")
+
+
+def test_a_folder_of_several_datasets_is_not_read_as_one(tmp_path):
+    touch(tmp_path, "a/Celeb-real/id1_0001.mp4", "b/source/train/train_00000000.mp4")
+    with pytest.raises(OsnbenchError, match=r"several datasets \(celeb-df, ffiw\)"):
+        recognise(tmp_path)
