@@ -1,0 +1,66 @@
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from osnbench.core.files import content_key
+from osnbench.core.shards import Shard, ShardedTable, assign_shards
+from osnbench.core.store import Store
+from osnbench.core.tables import TableFormat
+
+NUMBERS = TableFormat("numbers", 1, pa.schema({"entry": pa.int64()}))
+
+
+def sharded(root):
+    return ShardedTable(NUMBERS, root / "out", Store(root / "store"))
+
+
+def bring_up_to_date(table, entries):
+    """Entry n has n rows. Returns the entries that had to be computed."""
+    keys = {content_key(entry): entry for entry in entries}
+    missing = keys.keys() - table.locate(keys).keys()
+    for key in missing:
+        table.put(key, [{"entry": keys[key]}] * keys[key])
+    table.pack(assign_shards({key: f"part{entry % 2}" for key, entry in keys.items()}))
+    return {keys[key] for key in missing}
+
+
+def rows_in(paths):
+    return sorted(entry for path in paths for entry in pd.read_parquet(path)["entry"])
+
+
+@given(st.lists(st.sets(st.integers(0, 5)), min_size=1, max_size=4))
+def test_shards_hold_what_is_wanted_and_nothing_is_computed_or_stored_twice(runs):
+    with tempfile.TemporaryDirectory() as folder:
+        table, seen = sharded(Path(folder)), set()
+        for entries in runs:
+            assert bring_up_to_date(table, entries) == entries - seen
+            seen |= entries
+            assert rows_in(table.folder.iterdir()) == [n for n in sorted(entries) for _ in range(n)]
+            assert len(rows_in(Path(folder).rglob("*.parquet"))) == sum(seen)
+            for entry in entries:
+                key = content_key(entry)
+                read = Shard(NUMBERS, table.locate([key])[key]).read(key)
+                assert read["entry"].to_pylist() == [entry] * entry
+
+
+def test_a_truncated_shard_is_computed_again(tmp_path):
+    table = sharded(tmp_path)
+    bring_up_to_date(table, {1, 2, 3})
+    odd = table.folder / "part1-00000.parquet"
+    whole = odd.read_bytes()
+    odd.write_bytes(whole[:50])
+
+    assert bring_up_to_date(table, {1, 2, 3}) == {1, 3}
+    assert odd.read_bytes() == whole
+
+
+def test_one_more_entry_moves_no_other():
+    keys = dict.fromkeys(map(content_key, range(1000)), "part")
+    before, after = assign_shards(keys), assign_shards(keys | {content_key("new"): "part"})
+
+    assert before.items() <= after.items()
+    assert len(set(before.values())) == 8
