@@ -13,6 +13,8 @@ _ZONE_RADIUS = 0.82  # face sides; forgeries reach over the forehead and past th
 _TEXTURE_SCALE = 12  # noise doubles where the source's gradient is this many grey levels a pixel
 _NOISE_FLOOR = 1.0
 _CHANGED_AT, _SURELY_CHANGED_AT = 1.7, 3.0  # times the noise around the face
+_SHARE_OF_SIGNAL = 0.3
+_THIN = np.ones((3, 3), np.uint8)
 _MIN_CHANGED_SHARE = 0.02  # of the face's square
 
 
@@ -31,10 +33,16 @@ def mark_changed_face(fake: np.ndarray, source: np.ndarray, face: Face, mask: np
     around = ~zone & theirs.any(axis=2)
     noise = max(np.percentile(change[around], 90) if around.any() else 0, _NOISE_FLOOR)
 
-    _, parts = cv2.connectedComponents((zone & (change > _CHANGED_AT * noise)).view(np.uint8))
-    sure_pixels = np.bincount(parts[zone & (change > _SURELY_CHANGED_AT * noise)], minlength=1)
-    if sure_pixels.sum() >= _MIN_CHANGED_SHARE * (size / _WINDOW) ** 2:
-        changed = np.isin(parts, np.flatnonzero(sure_pixels >= 0.05 * sure_pixels.max()))
+    sure = zone & (change > _SURELY_CHANGED_AT * noise)
+    if np.count_nonzero(sure) < _MIN_CHANGED_SHARE * (size / _WINDOW) ** 2:
+        return
+    # An encoder smears a strong change over its surroundings.
+    level = max(_CHANGED_AT * noise, _SHARE_OF_SIGNAL * float(np.median(change[sure])))
+    likely = cv2.morphologyEx((zone & (change > level)).view(np.uint8), cv2.MORPH_OPEN, _THIN)
+    _, parts = cv2.connectedComponents(likely)
+    weights = np.bincount(parts[sure], minlength=2)[1:]
+    if weights.any():
+        changed = np.isin(parts, 1 + np.flatnonzero(weights >= 0.05 * weights.max()))
         hull = cv2.convexHull(cv2.findNonZero(changed.view(np.uint8)))
         corners = (hull + 0.5) * side / size - 0.5 + (x0, y0)
         cv2.fillConvexPoly(mask, (16 * corners).astype(np.int32), 1, shift=4)
