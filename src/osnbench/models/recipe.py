@@ -59,6 +59,7 @@ class Training(Settings):
     validations: PositiveInt = 4  # evenly spaced; the best checkpoint is kept
     channels: tuple[str, ...] = ()  # simulated channels to train on, beside the original
     self_blended: Share = 0.0  # of the fakes, made from real clips as they are needed
+    weakest_blend: Annotated[float, Field(gt=0, le=1)] = 1.0  # strengths run from this to 1
     paired: Share = 0.0  # of the fakes, shown beside their own real, augmented alike
 
 

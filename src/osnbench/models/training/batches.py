@@ -57,8 +57,8 @@ class Batches(torch.utils.data.Dataset):
         fake = examples.draw(rng, forged=not blended)
         own_real = (fake if blended else examples.source_of(fake, rng)) if paired else None
         real = own_real or examples.draw(rng, forged=False)
-        fake_seed, real_seed, blend_seed = rng.integers(2**63, size=3)
-        blend = SelfBlend.draw(np.random.default_rng(blend_seed)) if blended else None
+        fake_seed, real_seed = rng.integers(2**63, size=2)
+        blend = SelfBlend.draw(rng, rng.uniform(training.weakest_blend, 1)) if blended else None
         method = examples.self_blend_method if blended else examples.method_number(fake)
         return [
             *((self._sample(view, fake_seed, blend), method) for view in self._views(fake, rng)),
