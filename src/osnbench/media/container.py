@@ -15,7 +15,7 @@ MAX_PIXELS = 8192 * 4352
 # FFmpeg picks a demuxer by content, and those for playlists would open other files and hosts.
 _SELF_CONTAINED = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,ivf,h264,hevc,m4v,yuv4mpegpipe,gif,mxf,"
-    "nut,dv"
+    "nut,dv,wav"
 )
 
 

@@ -1,5 +1,6 @@
 """Writing MP4 files whose bytes depend only on the pictures, the settings and the encoder build."""
 
+import errno
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -122,9 +123,10 @@ class Mp4Output:
     def _encode(self, stream: Any, frame: av.VideoFrame | av.AudioFrame | None) -> None:
         try:
             self._container.mux(stream.encode(frame))
-        except OSError:
-            raise  # a full disk is not this video's fault
         except av.FFmpegError as error:
+            # A full disk is not this video's fault. Encoders return -1, or EPERM, for any failure.
+            if isinstance(error, OSError) and error.errno != errno.EPERM:
+                raise
             raise VideoError(f"{stream.codec_context.name} failed: {error.strerror}") from None
 
     def _finish(self, error_type: type | None, *_: Any) -> None:
@@ -146,7 +148,7 @@ class VideoWriter:
         *,
         crf: float = 18,
         lossless: bool = False,
-        audio_from: Path | None = None,
+        audio_from: Path | AudioTrack | None = None,
     ) -> None:
         self._path, self._lossless, self._audio_from = path, lossless, audio_from
         self._rate = Fraction(fps).limit_denominator(10_000)
@@ -193,6 +195,8 @@ class VideoWriter:
         self._output = self._stack.enter_context(Mp4Output(self._path, track, self._sound()))
 
     def _sound(self) -> AudioTrack | None:
+        if isinstance(self._audio_from, AudioTrack):
+            return self._audio_from
         if self._audio_from and (info := probe(self._audio_from)).audio:
             return AudioTrack(self._audio_from, info.start_s, 48000, info.audio.channels, 128)
         return None

@@ -16,14 +16,18 @@ from osnbench.media.container import MAX_PIXELS, decode_all, main_video_stream, 
 from osnbench.media.picture import Display
 from osnbench.media.timing import end_time
 
+# Raise this whenever a file would give other times, sizes or pixels.
+VERSION = 1
+
 MAX_DURATION_S = 2 * 3600
 MAX_FRAMES = 500_000
 
 # In these, each packet is one frame and carries its time. All else must be decoded to be counted.
 _TIMED_CONTAINERS = ("mov", "matroska")
 _ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1")
+_MAX_REORDERING = 16
 
-_ENCODER_SETTINGS = re.compile(rb"x26[45] [ -~]{20,}options: [ -~]+")
+_ENCODER_SETTINGS = re.compile(rb"(?:x264 - core |x265 \(build |bvc\w+ v)\d[ -~]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,7 @@ class VideoInfo:
     codec_profile: str | None
     has_b_frames: bool
     interlaced: bool
-    encoder_settings: str | None  # the string that x264 and x265 leave in the stream
+    encoder_settings: str | None  # the text that some encoders leave in the stream
     audio: AudioInfo | None
     packet_index: PacketIndex | None
 
@@ -77,6 +81,11 @@ class VideoInfo:
     @property
     def duration_s(self) -> float:
         return end_time(self.frame_times, 1 / self.fps)
+
+    @property
+    def max_keyframe_interval(self) -> int | None:
+        """In frames. None with a single keyframe."""
+        return int(np.diff(self.keyframes).max()) if len(self.keyframes) > 1 else None
 
     @property
     def has_audio(self) -> bool:
@@ -178,12 +187,15 @@ def _index_packets(scan: np.ndarray, first: av.VideoFrame) -> PacketIndex | None
 
 
 def _scan_frames(frames: Iterable[av.VideoFrame], rate: Fraction) -> tuple[np.ndarray, np.ndarray]:
-    stamps, is_key = zip(*((frame.time, frame.key_frame) for frame in frames), strict=True)
-    gaps = np.diff(np.array(stamps, float))
-    # Missing, repeated or backward stamps: the frames follow one another at the nominal rate.
-    if not (gaps > 0).all():
-        return np.arange(len(stamps)) / float(rate), np.flatnonzero(is_key)
-    return np.array(stamps, float) - stamps[0] if gaps.size else np.zeros(1), np.flatnonzero(is_key)
+    scan = np.array([(frame.time, frame.key_frame, frame.is_corrupt) for frame in frames], float)
+    # Where a file breaks off inside a frame, the decoder makes up the rest of that frame.
+    made_up = np.flatnonzero(scan[:, 2])
+    made_up = made_up[made_up >= max(len(scan) - _MAX_REORDERING, 1)]
+    stamps, is_key, _ = scan[: made_up.min(initial=len(scan))].T
+    if np.isnan(stamps).any() or (np.diff(stamps) <= 0).any():
+        # Missing, repeated or backward stamps: the frames follow one another at the nominal rate.
+        stamps = np.arange(len(stamps)) / float(rate)
+    return stamps - stamps[0], np.flatnonzero(is_key)
 
 
 def _frame_rate(times: np.ndarray, nominal: Fraction) -> Fraction:

@@ -6,14 +6,15 @@ from typing import Any
 from osnbench.core.errors import OK
 from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.media.encode import encoder_build
-from osnbench.pipeline.plan import plan_videos
+from osnbench.pipeline.plan import demand, plan_videos
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import ensure_transcodes, transcode_path
 from osnbench.transforms.channels.quality import QUALITY_VERSION, with_face_quality
 
 
 def fingerprint(workspace: Workspace) -> dict[str, Any]:
-    return {"encoder": encoder_build(), "quality": QUALITY_VERSION}
+    channels = demand(workspace).channel_keys()
+    return {"channels": channels, "encoder": encoder_build(), "quality": QUALITY_VERSION}
 
 
 def run(workspace: Workspace) -> None:

@@ -27,7 +27,9 @@ def describe(channel: Channel, upload: Upload, source: Path) -> dict[str, Any]:
                 "summary": summaries[name],
                 "values": (values := section.values(exclude_none=True)),
                 "evidence": section.evidence,
-                "assumed": [key for key in values if section.is_assumed(key)],
+                "assumed": [
+                    k for k, value in values.items() if value != [] and section.is_assumed(k)
+                ],
             }
             for name, section in profile.sections().items()
         }
@@ -54,10 +56,10 @@ def summarize(profile: Profile) -> dict[str, str]:
     keyframes, codec = profile.keyframes, profile.codec
     if size.short_side and size.long_side:
         size_text = f"{size.long_side}x{size.short_side}"
-    elif size.short_side or size.long_side:
-        size_text = f"short {size.short_side}" if size.short_side else f"long {size.long_side}"
     else:
-        size_text = "kept"
+        caps = {"short": size.short_side, "long": size.long_side}
+        caps |= {"width": size.width, "height": size.height}
+        size_text = ", ".join(f"{name} {cap}" for name, cap in caps.items() if cap) or "kept"
     if fps.fixed or fps.max:
         fps_text = f"{fps.fixed:g}" if fps.fixed else f"up to {fps.max:g}"
     else:

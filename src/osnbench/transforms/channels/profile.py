@@ -50,24 +50,29 @@ class Section(Settings):
 
 
 class Size(Section):
-    """Caps that hold in either orientation. The shape is kept and nothing is enlarged."""
+    """Caps on the picture, whose shape is kept. The first two hold in either orientation."""
 
     short_side: Side | None = None
     long_side: Side | None = None
+    width: Side | None = None
+    height: Side | None = None
     multiple: Literal[2, 4, 8, 16] = 2
+    rounding: Annotated[Literal["nearest", "down"], _AnyCase] = "nearest"
+    enlarge: bool = False  # whether a smaller picture grows to the caps
 
     def of(self, width: int, height: int) -> tuple[int, int]:
-        short, long = sorted((width, height))
-        scale = min(
-            Fraction(1),
-            Fraction(self.short_side or short, short),
-            Fraction(self.long_side or long, long),
-        )
+        caps = self.short_side, self.long_side, self.width, self.height
+        sides = *sorted((width, height)), width, height
+        scales = [Fraction(cap, side) for cap, side in zip(caps, sides, strict=True) if cap]
+        scale = min(scales if scales and self.enlarge else [*scales, Fraction(1)])
         return self._rounded(width, scale), self._rounded(height, scale)
 
     def _rounded(self, side: int, scale: Fraction) -> int:
-        nearest = math.floor(side * scale / self.multiple + Fraction(1, 2))
-        return max(min(nearest, side // self.multiple) * self.multiple, 2)
+        half = Fraction(1, 2) if self.rounding == "nearest" else 0
+        units = math.floor(side * scale / self.multiple + half)
+        if not self.enlarge:
+            units = min(units, side // self.multiple)
+        return max(units * self.multiple, 2)
 
 
 class FrameRate(Section):

@@ -122,7 +122,6 @@ def _record(channel: Channel, source: VideoInfo, path: Path) -> Record:
     output = probe(path)
     shown = source_frames(channel, source, output)
     repeats = all(step.frame_rate.method == "repeat" for step in channel.steps)
-    intervals = np.diff(output.keyframes)
     stream = ("width", "height", "fps", "n_frames", "bitrate_kbps")
     return {
         "status": OK,
@@ -130,6 +129,6 @@ def _record(channel: Channel, source: VideoInfo, path: Path) -> Record:
         "file_bytes": path.stat().st_size,
         **{f"source_{name}": getattr(source, name) for name in stream},
         **{name: getattr(output, name) for name in (*stream, "codec", "codec_profile")},
-        "max_keyframe_interval": int(intervals.max()) if len(intervals) else None,
+        "max_keyframe_interval": output.max_keyframe_interval,
         "repeated_frames": int((np.diff(shown) == 0).sum()) if repeats else None,
     }

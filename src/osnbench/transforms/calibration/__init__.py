@@ -1,0 +1,1 @@
+"""Fitting a platform profile to videos that really went through the platform."""
