@@ -129,3 +129,20 @@ def test_a_change_to_a_video_outside_the_tables_folder_is_noticed(root, tmp_path
     before = raw_state(settings, tmp_path)
     write(root / "clips/000.mp4", "new")
     assert raw_state(settings, tmp_path) != before
+
+
+def test_an_absent_file_is_not_confused_with_a_namesake(tmp_path):
+    text = "path,label,mask\nset/a.mp4,fake,masks/a.mp4\nold/a.mp4,real,\nb,fake,b\n"
+    root = touch(tmp_path / "set", "a.mp4", "clips/b.mp4", "masks/b.mp4")
+    write(root / "t.csv", text)
+    assert rows(root, "relative_path", "label") == {
+        "set/a": ("a.mp4", "fake"),
+        "b": ("clips/b.mp4", "fake"),
+    }
+    assert mask_names(root) == {"b": "masks/b.mp4"}
+
+
+def test_folders_of_copies_count_where_the_table_names_no_channel(tmp_path):
+    touch(tmp_path, "clips/a.mp4", "WeChat/a.mp4")
+    write(tmp_path / "t.csv", "path,label\nclips/a.mp4,fake\nWeChat/a.mp4,fake\n")
+    assert rows(tmp_path, "copy_of") == {"clips/a": None, "wechat-real/clips/a": "clips/a"}

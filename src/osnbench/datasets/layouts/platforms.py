@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
@@ -30,8 +31,6 @@ _PATTERNS = {
     for platform, spelling in _SPELLINGS.items()
 }
 _ANY_PLATFORM = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.I)
-# Where footage came from, in FaceForensics++ and Celeb-DF.
-_NOT_COPIES = re.compile(r"original sequences/youtube|youtube real")
 
 
 def real_channel(platform: str) -> str | None:
@@ -115,11 +114,12 @@ def _mapped(
 
 def _named(folders: tuple[str, ...]) -> tuple[str, tuple[str, ...]] | None:
     """The platform that the folders name, and the folders without its name."""
-    if _NOT_COPIES.search("/".join(map(words, folders))):
-        # Only an outer folder can still name a platform.
-        inner = max(d for d, name in enumerate(folders) if _take_platform(name)[0] == "youtube")
-        found = _named(folders[:inner])
-        return found and (found[0], found[1] + folders[inner:])
+    names = ("", *map(words, folders))
+    for depth, (above, name) in enumerate(pairwise(names)):
+        # FaceForensics++ and Celeb-DF say where footage came from; only outer folders count there.
+        if (above, name) == ("original sequences", "youtube") or name == "youtube real":
+            found = _named(folders[:depth])
+            return found and (found[0], found[1] + folders[depth:])
     taken = [_take_platform(name) for name in folders]
     platforms = [platform for platform, _ in taken if platform]
     if not platforms:

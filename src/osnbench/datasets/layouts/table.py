@@ -1,10 +1,8 @@
 """The user's own CSV, Parquet or JSON table of paths and labels."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +21,7 @@ from osnbench.datasets.layouts.names import (
     split_folder,
 )
 from osnbench.datasets.layouts.platforms import real_channel
+from osnbench.datasets.layouts.table_paths import FileFinder
 from osnbench.datasets.layouts.tree import VIDEO_SUFFIXES, File, Tree, composed, words
 from osnbench.datasets.settings import DatasetSettings
 
@@ -102,46 +101,6 @@ def _discovered(file: File) -> pd.DataFrame | None:
     return None if {"status", "layout"} <= set(table) else table
 
 
-def _loose(path: str) -> str:
-    return unicodedata.normalize("NFKC", path).casefold()
-
-
-class _Finder:
-    """Finds the file that a cell names: by its path, or else by its ending if only one has it."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[tuple[str, File]]]:
-        tree = Tree.scan(self._tree.root) if self._tree.table else self._tree
-        files = defaultdict(list)
-        for file in tree.videos:
-            relative = _loose(file.relative)
-            files[relative.rpartition("/")[2].removesuffix(file.suffix)].append((relative, file))
-        return files
-
-    def find(self, cell: str, folder: Path) -> File | None:
-        name = cell.replace("\\", "/")
-        for start in (folder, self._tree.root):
-            if (path := start / name).is_file():
-                return File.at(path, self._tree.root)
-        name = _loose(name).removeprefix("./")
-        last = name.rpartition("/")[2]
-        matches = [
-            file
-            for stem in {last, last.rpartition(".")[0]}
-            for relative, file in self._by_stem.get(stem, [])
-            if f"/{name}".endswith(f"/{relative}")
-            or any(f"/{relative}".endswith(f"/{name}{end}") for end in ("", file.suffix))
-        ]
-        if len(matches) > 1:
-            raise OsnbenchError(
-                f"{cell!r} could be {matches[0].relative} or {matches[1].relative}; give its folder"
-            )
-        return File.at(Path(matches[0].path), self._tree.root) if matches else None
-
-
 def _label(row: Row, fake_label: int | None) -> str | None:
     polarity = {"is_fake": 1, "is_real": 0, "label": fake_label}
     found = set()
@@ -171,25 +130,15 @@ def _without_suffix(name: str) -> str:
     return stem if f"{dot}{ending}".lower() in VIDEO_SUFFIXES else name
 
 
-def _entry(row: Row, table: Path, root: Path, settings: DatasetSettings) -> Entry:
+def _entry(row: Row, folder: Path, root: Path, settings: DatasetSettings) -> Entry:
     """All from the row and nothing from the disk, so it holds whether or not the file is here."""
     if not row["path"]:
         raise OsnbenchError("the path is empty")
     cell = Path(row["path"].replace("\\", "/"))
-    file = File.at(table.parent / cell, root)
+    file = File.at(folder / cell, root)
     name = cell.as_posix() if file.relative.startswith("../") else composed(file.relative)
     video_id = row.get("video_id") or _without_suffix(name)
     entry = Entry(file, video_id, _label(row, settings.fake_label), row.get("group") or "")
-    if "split" not in row:
-        # As in train.csv, test_labels.csv or test/labels.csv.
-        own = File.at(table, root)
-        entry.split = split_folder((*own.words, *words(own.stem).split())) or split_folder(
-            file.words
-        )
-    elif row["split"]:
-        if row["split"].lower() not in SPLIT_WORDS:
-            raise OsnbenchError(f"split is {row['split']!r}; expected train, val or test")
-        entry.split = SPLIT_WORDS[row["split"].lower()]
     file.channel = real_channel(row["channel"]) if row.get("channel") else None
     entry.method = row.get("method") if entry.label == FAKE else None
     entry.compression = row.get("compression")
@@ -197,31 +146,51 @@ def _entry(row: Row, table: Path, root: Path, settings: DatasetSettings) -> Entr
     return entry
 
 
+def _split(row: Row, implied: str | None) -> str | None:
+    if "split" not in row:
+        return implied
+    if row["split"] and row["split"].lower() not in SPLIT_WORDS:
+        raise OsnbenchError(f"split is {row['split']!r}; expected train, val or test")
+    return row["split"] and SPLIT_WORDS[row["split"].lower()]
+
+
+def _locate(entry: Entry, row: Row, finder: FileFinder, folder: Path) -> bool:
+    if not (file := finder.find(row["path"], folder)):
+        return False
+    entry.file = replace(file, channel=entry.file.channel if "channel" in row else file.channel)
+    if entry.label == FAKE and row.get("mask"):
+        mask = finder.find(row["mask"], folder, is_mask=True)
+        entry.mask = mask if mask and mask.path != file.path else None
+    return True
+
+
+def _check_repeat(name: str, first: Entry, entry: Entry, settings: DatasetSettings) -> None:
+    if first.label != entry.label:
+        raise OsnbenchError(f"{name} is listed as {first.label} and {entry.label}")
+    if first.split != entry.split and settings.split == "auto":
+        raise OsnbenchError(f"the splits overlap: {name} is in {first.split} and {entry.split}")
+
+
 def _read(tree: Tree, settings: DatasetSettings) -> Listing:
-    finder, listing = _Finder(tree), Listing([])
+    finder, listing = FileFinder(tree), Listing([])
     rows: dict[str, tuple[Entry, Row]] = {}
     for path, table in _tables(tree).items():
+        own = File.at(path, tree.root)
+        # As in train.csv, test_labels.csv or test/labels.csv.
+        named_split = split_folder((*own.words, *words(own.stem).split()))
         for line, row in zip(table.index, records(table), strict=True):
             try:
-                entry = _entry(row, path, tree.root, settings)
-                if file := finder.find(row["path"], path.parent):
-                    entry.file = replace(file, channel=entry.file.channel)
-                if entry.label == FAKE and row.get("mask"):
-                    entry.mask = finder.find(row["mask"], path.parent)
-                    listing.absent += [row["mask"]] if file and not entry.mask else []
+                entry = _entry(row, path.parent, tree.root, settings)
+                entry.split = _split(row, named_split or split_folder(entry.file.words))
+                is_here = _locate(entry, row, finder, path.parent)
                 first, _ = rows.setdefault(entry.file.path, (entry, row))
-                if first.label != entry.label:
-                    raise OsnbenchError(
-                        f"{row['path']} is listed as {first.label} and {entry.label}"
-                    )
-                if first.split != entry.split and settings.split == "auto":
-                    raise OsnbenchError(
-                        f"the splits overlap: {row['path']} is in {first.split} and {entry.split}"
-                    )
+                _check_repeat(row["path"], first, entry, settings)
             except OsnbenchError as error:
                 raise OsnbenchError(f"{path}, {table.index.name} {line}: {error}") from None
-            if first is entry and file:
+            if first is entry and is_here:
                 listing.entries.append(entry)
+                if entry.label == FAKE and row.get("mask") and not entry.mask:
+                    listing.absent.append(row["mask"])
             elif first is entry:
                 listing.absent.append(row["path"])
     _link(list(rows.values()))
@@ -246,7 +215,7 @@ def _against_folders(entries: list[Entry]) -> list[str]:
 
 
 def _link(rows: list[tuple[Entry, Row]]) -> None:
-    """Resolve `source` and `copy_of`, which may give another row's path, id or file name."""
+    """Resolve `source_video` and `copy_of`, which may give another row's path, id or file name."""
 
     def plain(name: str) -> str:
         return _without_suffix(name.replace("\\", "/")).casefold()
