@@ -1,4 +1,4 @@
-"""Toy faces in which exactly one modality tells fake from real, and a quick way to train on them."""
+"""Toy faces in which one modality tells fake from real, and a quick way to train on them."""
 
 from dataclasses import replace
 from types import SimpleNamespace

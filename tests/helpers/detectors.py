@@ -28,7 +28,7 @@ def made_once(tmp_path_factory, name, make):
 
 
 def tiny_dataset(tmp_path_factory):
-    """One pair in each split. The test split also has a masked fake without a face and a broken file."""
+    """One pair in each split; among the tests also a faceless masked fake and a broken file."""
 
     def make(folder):
         settings = DemoSettings(train_scenes=1, val_scenes=1, test_scenes=1)

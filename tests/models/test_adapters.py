@@ -39,6 +39,7 @@ def test_every_ordinary_form_of_answer_gives_a_score_a_frame(answer):
     ("detector", "message"),
     [
         (lambda clip: 1 / 0, r"ZeroDivisionError: division by zero \(test_adapters.py, line \d+\)"),
+        (lambda clip: np.load("/home/me/w.npy"), r"directory: 'w.npy' \(test_adapters.py"),
         (lambda clip: sys.exit(0), "raised SystemExit"),
         (lambda clip: [0.1, np.nan, 0.1, 0.1], "NaN among its scores"),
         (lambda clip: np.inf, "outside 0 to 1"),

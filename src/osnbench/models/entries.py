@@ -71,7 +71,9 @@ class ResolvedModel:
     @property
     def spec(self) -> InputSpec | None:
         """None for a score file."""
-        return self.recipe.input.spec if self.recipe else self.declared and self.declared.spec
+        if self.declared:
+            return self.declared.spec
+        return self.recipe.input.spec if self.recipe else None
 
     @property
     def train_channels(self) -> tuple[str, ...]:

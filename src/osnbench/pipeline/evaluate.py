@@ -16,7 +16,7 @@ from osnbench.benchmark.predict.running import Predictions
 from osnbench.benchmark.predict.tables import describe_run, stored_answers, write_tables
 from osnbench.benchmark.predict.videos import channel_videos
 from osnbench.benchmark.scoring import score
-from osnbench.benchmark.settings import ScoreSettings
+from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.schemas.manifest import ORIGINAL
@@ -81,7 +81,9 @@ def evaluate(
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):
         answers = _answer(predictor, settings, params.channels, faces, home, jobs)
-    scores = score(answers, ScoreSettings(), jobs)
+    scores = score(answers, params.score, jobs)
+    for message in scores.polarity_warnings():
+        warn(message)
     if out:
         answers.write(Path(out).expanduser())
         scores.write(Path(out).expanduser())

@@ -58,7 +58,7 @@ def declared_predictor(
 ) -> Predictor:
     on_faces = declared.spec.kind == "faces"
     provenance = {
-        "weights": key,
+        "weights": key or None,
         **declared.card,
         "frame_budget": Sampling.named(protocol).frame_budget if on_faces else None,
         "aggregation": declared.aggregation.model_dump() if on_faces else None,

@@ -67,7 +67,9 @@ def _pieces(face: FaceClip, length: int | None) -> Iterator[FaceClip]:
     length = length or total
     if total < length:
         return
-    per_frame = {name: value for name, value in vars(face).items() if isinstance(value, np.ndarray)}
+    per_frame: dict[str, Any] = {
+        name: value for name, value in vars(face).items() if isinstance(value, np.ndarray)
+    }
     for start in sorted({*range(0, total - length, length), total - length}):
         window = slice(start, start + length)
         yield replace(face, **{name: value[window].copy() for name, value in per_frame.items()})

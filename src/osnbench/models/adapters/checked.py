@@ -1,5 +1,6 @@
 """Any detector behind one interface that lets no doubtful answer through."""
 
+import re
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -11,10 +12,12 @@ from pydantic import BaseModel, Field, JsonValue
 
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.settings import Settings
+from osnbench.models.adapters.watcher import LIBRARY_FOLDERS
 from osnbench.models.protocol import Aggregation, Clip, InputSpec, Output, Video
 
 # Single-precision softmax and resizing can overshoot 0 or 1 by this much.
 _ROUNDING = 1e-5
+_FOLDERS = re.compile(r"(?<![\w/])/(?:[^/'\"\s]+/)+")
 
 
 class DetectorError(VideoError):
@@ -39,7 +42,7 @@ class Declaration(Settings):
             key: value for key, value in (*values.items(), *replaced.items()) if value is not None
         }
         if input:
-            spec = values.get("spec", {})
+            spec = values.get("spec") or {}
             values["spec"] = (spec.model_dump() if isinstance(spec, BaseModel) else spec) | input
         return cls.parse(values, "what the detector declares")
 
@@ -75,10 +78,12 @@ class CheckedDetector:
         except VideoError:
             raise
         except (Exception, SystemExit) as error:
-            raise DetectorError(f"the detector raised {describe_error(error)}") from error
+            # This goes into tables that get published, so it names no folder.
+            reason = _FOLDERS.sub("", describe_error(error))
+            raise DetectorError(f"the detector raised {reason}") from error
         if len(answers) != len(samples):
             raise DetectorError(f"the detector gave {len(answers)} answers to {len(samples)} clips")
-        return [self._checked(*pair) for pair in zip(answers, samples, strict=True)]
+        return list(map(self._checked, answers, samples))
 
     def _checked(self, answer: Any, sample: Clip | Video) -> Output:
         if isinstance(answer, dict) and "scores" in answer:
@@ -114,8 +119,12 @@ class CheckedDetector:
 
 
 def describe_error(error: BaseException) -> str:
-    """One line with the place of the fault, without the folders that would travel with a table."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
+    """One line, with the last place that the error passed in the detector's own code."""
+    places = traceback.extract_tb(error.__traceback__)
+    own = [
+        place for place in places if not place.filename.startswith((*LIBRARY_FOLDERS, "<frozen"))
+    ]
+    place = (own or places)[-1]
     message = " ".join(str(error).split())[:300]
     return f"{type(error).__name__}: {message} ({Path(place.filename).name}, line {place.lineno})"
 

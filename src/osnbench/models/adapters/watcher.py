@@ -23,7 +23,7 @@ WEIGHT_SUFFIXES = {
     *(".safetensors", ".onnx", ".pt", ".pth", ".ckpt", ".bin", ".npz", ".npy", ".pkl", ".joblib"),
     *(".h5", ".keras", ".pb", ".tflite", ".caffemodel", ".engine", ".msgpack"),
 }
-_LIBRARY_FOLDERS = (
+LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
@@ -80,7 +80,7 @@ class Watcher:
         if not isinstance(file, str) or not file.startswith("/"):
             return False
         package = str(namespace.get("__name__")).partition(".")[0]
-        return package == self._package or not file.startswith(_LIBRARY_FOLDERS)
+        return package == self._package or not file.startswith(LIBRARY_FOLDERS)
 
     def _scan(self, file: Path) -> None:
         """Note a source file, the paths that it spells out, and what it may import later."""
@@ -97,7 +97,7 @@ class Watcher:
 
     def _imported_files(self, node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[Path]:
         level, module = getattr(node, "level", 0), getattr(node, "module", None)
-        own = [Path(entry) for entry in sys.path if not entry.startswith(_LIBRARY_FOLDERS)]
+        own = [Path(entry) for entry in sys.path if not entry.startswith(LIBRARY_FOLDERS)]
         own += [above.parent for above in file.parents if above.name == self._package]
         for place in file.parents[level - 1 : level] if level else own:
             for alias in node.names:
@@ -127,6 +127,6 @@ class Watcher:
                 if path.suffix not in WEIGHT_SUFFIXES:
                     self._written.add(path)
             elif path.suffix in WEIGHT_SUFFIXES or not (
-                str(path).startswith(_LIBRARY_FOLDERS + _SYSTEM_FOLDERS) or path.suffix == ".pyc"
+                str(path).startswith(LIBRARY_FOLDERS + _SYSTEM_FOLDERS) or path.suffix == ".pyc"
             ):
                 self._used.add(path)

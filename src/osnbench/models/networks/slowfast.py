@@ -35,7 +35,7 @@ class SlowFast(nn.Module):
         super().__init__()
         self.slow = Backbone(options.backbone, context.pretrained, context.input.size)
         resnet, self.step = self.slow.model, options.slow_step
-        if not isinstance(resnet, ResNet):
+        if not isinstance(self.slow.model, ResNet):
             raise OsnbenchError(f"slowfast needs a ResNet as its backbone, not {options.backbone}")
         # As in the paper, only the later slow stages look across frames.
         for stage in (resnet.layer3, resnet.layer4):

@@ -72,6 +72,7 @@ class WsDan(nn.Module):
             attention_drop(images, *_draw(maps, _DROP_LEVELS)),
         ]
         guided = branch_loss([Prediction(self._look(view)[0].view(shape)) for view in views], batch)
+        assert guided is not None
         classes = batch["label"].round().long().repeat_interleave(shape[1])
         prediction.loss = self._centre_loss(features, classes) + guided
         return prediction

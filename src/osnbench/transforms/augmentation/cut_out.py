@@ -37,7 +37,7 @@ def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
     part = options.parts[rng.integers(len(options.parts))]
     kept = np.ones(sample.images.shape[:3], np.uint8)
     if part == "box":
-        size = kept.shape[1]
+        size = sample.images.shape[1]
         height, width = rng.integers(size // 8, size // 2, 2)
         top, left = rng.integers([size - height, size - width])
         kept[:, top : top + height, left : left + width] = 0
