@@ -4,7 +4,8 @@ import time
 import pytest
 
 from osnbench.core.errors import VideoError
-from osnbench.core.executor import WorkerLostError, run_tasks
+from osnbench.core.executor import run_tasks
+from osnbench.core.isolation import WorkerLostError
 
 
 def results_of(work, tasks, **options):

@@ -1,33 +1,18 @@
-"""Per-video work on all cores, where one bad video cannot take the run down."""
+"""Per-video work on all cores or a cluster, where one bad video cannot take the run down."""
 
-import faulthandler
-import os
-import threading
-import time
+import uuid
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TypeVar
 
-import loky
-from loky.process_executor import TerminatedWorkerError
-
 from osnbench.core.console import progress
 from osnbench.core.errors import VideoError
+from osnbench.core.isolation import WorkerLostError, run_isolated
+from osnbench.core.workers import current_workers
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-TASK_TIMEOUT_S = 4 * 3600
-
-# Videos run side by side, so threads inside a worker would only compete.
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
-)
-
-
-class WorkerLostError(VideoError):
-    """The cause may lie with the machine and not the video, so never store this as a result."""
 
 
 def run_tasks(
@@ -36,66 +21,38 @@ def run_tasks(
     *,
     description: str,
     jobs: int | None = None,
-    timeout_s: float = TASK_TIMEOUT_S,
+    timeout_s: float | None = None,
 ) -> Iterator[tuple[Task, Result | VideoError]]:
     """Yield each task with its result as it finishes, in no fixed order.
 
-    A task that raises `VideoError`, crashes its process or outlasts `timeout_s` yields the error
+    A task that raises `VideoError`, crashes its process or outlasts the timeout yields the error
     in place of a result. Any other exception stops the run. `jobs` defaults to all cores.
     """
-    workers = min(jobs or loky.cpu_count(), len(tasks))
-    return progress(_run(work, deque(tasks), workers, timeout_s), description, len(tasks))
+    if not tasks:
+        return iter(())
+    return progress(_run(work, deque(tasks), jobs, timeout_s), description, len(tasks))
 
 
 def _run(
-    work: Callable[[Task], Result], waiting: deque[Task], workers: int, timeout_s: float
+    work: Callable[[Task], Result], waiting: deque[Task], jobs: int | None, timeout_s: float | None
 ) -> Iterator[tuple[Task, Result | VideoError]]:
-    while waiting:
-        suspects = yield from _run_until_crash(work, waiting, workers, timeout_s)
-        # A crash fails everything in flight, so each runs again alone to find the cause.
-        for task in suspects:
-            if (yield from _run_until_crash(work, deque([task]), 1, timeout_s)):
-                yield task, WorkerLostError("the worker crashed, hung or ran out of memory")
-
-
-def _run_until_crash(
-    work: Callable[[Task], Result], waiting: deque[Task], workers: int, timeout_s: float
-) -> Generator[tuple[Task, Result | VideoError], None, list[Task]]:
-    """Work through `waiting`; return the tasks that were in flight if a worker died."""
-    pool = loky.ProcessPoolExecutor(
-        workers, env=_ONE_THREAD, initializer=_exit_with_parent, initargs=(os.getpid(),)
-    )
+    workers, run = current_workers(), uuid.uuid4().hex
+    timeout_s = timeout_s or 60 * workers.settings.timeout_minutes
     running: dict[Future, Task] = {}
-    try:
-        while waiting or running:
-            while waiting and len(running) < 2 * workers:
-                future = pool.submit(_attempt, work, waiting[0], timeout_s)
-                running[future] = waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                result = future.result()
-                yield running.pop(future), result
-    except TerminatedWorkerError:
-        return list(running.values())
-    finally:
-        pool.shutdown(kill_workers=bool(running))
-    return []
-
-
-def _attempt(work: Callable[[Task], Result], task: Task, timeout_s: float) -> Result | VideoError:
-    # Unlike a signal handler, this ends a process that is stuck inside a decoder.
-    faulthandler.dump_traceback_later(timeout_s, exit=True, file=2)
-    try:
-        return work(task)
-    except VideoError as error:
-        return error
-    finally:
-        faulthandler.cancel_dump_traceback_later()
-
-
-def _exit_with_parent(parent_pid: int) -> None:
-    def watch() -> None:
-        while os.getppid() == parent_pid:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    with workers.pool(jobs) as pool:
+        try:
+            while waiting or running:
+                # Few enough in flight to keep memory flat, and enough that no worker waits.
+                for _ in range(min(2 * pool.size() - len(running), len(waiting))):
+                    task = waiting.popleft()
+                    running[pool.executor.submit(run_isolated, run, work, task, timeout_s)] = task
+                for future in wait(running, timeout=10, return_when=FIRST_COMPLETED).done:
+                    is_lost = isinstance(future.exception(), pool.lost)
+                    result = (
+                        WorkerLostError("its workers were lost") if is_lost else future.result()
+                    )
+                    yield running.pop(future), result
+        finally:
+            for future in running:
+                future.cancel()
+            pool.end_run(run, bool(running))

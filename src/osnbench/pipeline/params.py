@@ -8,6 +8,7 @@ from osnbench.benchmark.settings import ScoreSettings
 from osnbench.core.sampling import DEFAULT_PROTOCOL, ProtocolName
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.settings import Name, Settings
+from osnbench.core.workers import WorkerSettings
 from osnbench.datasets.demo.corpus import DemoSettings
 from osnbench.datasets.extraction.settings import FaceSettings, MotionSettings
 from osnbench.datasets.settings import DatasetSettings
@@ -31,13 +32,14 @@ class Params(Settings):
     motion: MotionSettings = MotionSettings()
     models: Annotated[dict[Name, ModelEntry], BeforeValidator(_listed_names)] = {}
     score: ScoreSettings = ScoreSettings()
+    workers: WorkerSettings = WorkerSettings()
 
     @model_validator(mode="before")
     @classmethod
     def _empty_blocks_take_defaults(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        blocks = {"datasets", "faces", "motion", "models", "score"}
+        blocks = {"datasets", "faces", "motion", "models", "score", "workers"}
         return {key: value for key, value in data.items() if value is not None or key not in blocks}
 
     @field_validator("channels")

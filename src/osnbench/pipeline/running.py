@@ -15,14 +15,21 @@ from osnbench.core.console import console
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import PARTIAL_PREFIX
 from osnbench.core.settings import unknown_name
+from osnbench.core.workers import WorkerSettings, using_workers
+from osnbench.pipeline.forecast import announce_or_refuse
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
+
+_PER_VIDEO = ("index", "transcode", "faces", "motion", "predict")
 
 
 def run_stage(workspace: Workspace, name: str) -> None:
     if name not in (known := ["fingerprint", *STAGES]):
         raise OsnbenchError(unknown_name("stage", name, known))
-    with _sole_use(workspace):
+    workers = workspace.params.workers if name in _PER_VIDEO else WorkerSettings()
+    with _sole_use(workspace), using_workers(workers):
+        if name in ("transcode", "faces"):
+            announce_or_refuse(workspace)
         import_module(f"osnbench.pipeline.stages.{name}").run(workspace)
 
 

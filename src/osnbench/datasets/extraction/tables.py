@@ -42,7 +42,7 @@ def extract(
     faces = ShardedTable(FACES, data_dir / "faces", store)
     frames = ShardedTable(FRAMES, data_dir / "frames", store)
     method = method_key(settings)
-    views = [(video, list(_views(video, method, store))) for video in planned]
+    views = [(video, list(views_of(video, method, store))) for video in planned]
     keys = [view.key for _, of_video in views for view in of_video]
 
     with store.records("extractions") as records:
@@ -92,7 +92,7 @@ def extract(
     return EXTRACTIONS.read(path)
 
 
-def _views(video: PlannedVideo, method: str, store: Store) -> Iterator[View]:
+def views_of(video: PlannedVideo, method: str, store: Store) -> Iterator[View]:
     row = video.row
     inputs: list[Any] = [row[column] for column in ("sha256", "label", "mask_sha256", "mask_kind")]
     inputs += [other and other["sha256"] for other in (video.source, video.untransmitted)]

@@ -21,5 +21,12 @@ faces:
   max_size: 128
 
 models:
-  stddl-small: {}
-  efficientnet-small: {}
+  stddl-small:
+    overrides:
+      input: {size: 64}
+      network: {motion: {scale: 0.375}}
+      training: {steps: 400, paired: 0.5}
+  efficientnet-small:
+    overrides:
+      input: {size: 64}
+      training: {steps: 200, learning_rate: 0.002, paired: 0.5}
