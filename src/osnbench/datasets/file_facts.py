@@ -9,8 +9,9 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from osnbench.core.errors import OK, VideoError
-from osnbench.core.executor import WorkerLostError, run_tasks
+from osnbench.core.executor import run_tasks
 from osnbench.core.files import content_key, sha256_of
+from osnbench.core.isolation import WorkerLostError
 from osnbench.core.store import Store
 from osnbench.datasets.likeness import picture_hash
 from osnbench.media import probe
