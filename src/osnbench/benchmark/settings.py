@@ -6,5 +6,5 @@ from osnbench.core.settings import Settings
 
 
 class ScoreSettings(Settings):
-    resamples: int = Field(1000, ge=200, le=20_000)
-    seed: int = Field(0, ge=0)
+    resamples: int = Field(default=1000, ge=200, le=20_000)
+    seed: int = Field(default=0, ge=0)

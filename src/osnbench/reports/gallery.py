@@ -1,7 +1,8 @@
 """The worst failures: one face of each video across channels, with masks and motion."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -121,13 +122,14 @@ def _case(view: View, answers: list[Row], video: _Video) -> Case:
     channels = [name for name in _channels(view) if any(name == c for _, c in by_place)]
     faces = [video.face(channel) for channel in channels]
     magnification = tiles.magnification([face for face in faces if face])
+    painters: dict[str, Callable[[FaceClip], str | None]] = {
+        "Face": tiles.portrait,
+        f"Motion, {magnification:g} times enlarged": partial(tiles.motion, factor=magnification),
+        "True mask": tiles.true_mask,
+    }
     strips = [
-        Strip("Face", [face and tiles.portrait(face) for face in faces]),
-        Strip(
-            f"Motion, {magnification:g} times",
-            [f and tiles.motion(f, magnification) for f in faces],
-        ),
-        Strip("True mask", [face and tiles.true_mask(face) for face in faces]),
+        Strip(title, [paint(face) if face else None for face in faces])
+        for title, paint in painters.items()
     ]
     localizing = {preview["model"] for preview in video.previews}
     masked = {row["entry"] for row in answers if row["model"] in localizing}

@@ -44,8 +44,9 @@ def write_pdf(chart: Chart, path: Path, footnote: str = "") -> None:
         if chart.legend:
             handles = [Line2D([], [], **_look(series)) for series in chart.legend.values()]
             names = [printable(name) for name in chart.legend]
-            place = "outside upper center"
-            figure.legend(handles, names, loc=place, ncols=legend_columns, frameon=False)
+            figure.legend(
+                handles, names, loc="outside upper center", ncols=legend_columns, frameon=False
+            )
         if footnote:
             figure.supxlabel(footnote, fontsize=6)
         figure.savefig(partial, metadata={"CreationDate": None})

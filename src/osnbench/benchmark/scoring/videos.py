@@ -64,7 +64,7 @@ class Judged:
 
     def auc(self) -> Estimate:
         ranking = Ranking(self.is_fake, self.scores, self.groups)
-        return self.of_both_classes(*self.resampler.run(lambda w: [ranking.curves(w).auc()]))
+        return self.of_both_classes(self.resampler.run(lambda w: [ranking.curves(w).auc()])[0])
 
     def recall(self) -> Estimate:
         fakes = self[self.is_fake]

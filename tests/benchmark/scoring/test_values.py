@@ -1,0 +1,227 @@
+"""Each figure against scikit-learn or a count by hand, and the protocol's rules."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers.answers import QUICK, answers, listed, one, scored, simulate
+from scipy.stats import spearmanr
+from sklearn import metrics as oracle
+from sklearn.calibration import calibration_curve
+
+from osnbench.benchmark.scoring import score
+from osnbench.core.errors import OsnbenchError
+
+PAIR = [{"label": "real", "score": 0.2}, {"label": "fake", "score": 0.9}]
+
+
+def values(scores, channel="original"):
+    rows = scores.metrics[scores.metrics["channel"] == channel]
+    return dict(zip(rows["metric"], rows["value"], strict=True))
+
+
+def frame(video_id, hit, extra, missed, kind="exact", channel="original"):
+    counts = {"true_positives": hit, "false_positives": extra, "false_negatives": missed}
+    return {
+        "video_id": video_id,
+        "channel": channel,
+        "mask_kind": kind,
+        "frame_pixels": 100,
+        **counts,
+    }
+
+
+@pytest.mark.parametrize("failures", [0, 60])
+def test_video_metrics_equal_scikit_learns_with_ties_and_failures(failures):
+    rows = simulate({"m": 1.5}, {"original": 1}, groups=120).round({"score": 1})
+    rows.loc[rows.sample(failures, random_state=0).index, ["score", "status"]] = np.nan, "no face"
+    y, given = rows["label"] == "fake", rows["score"]
+    s, ok = given.fillna(0.5), given.notna()
+    fpr, tpr, _ = oracle.roc_curve(y, s, drop_intermediate=False)
+    truth, claimed = calibration_curve(y, s, n_bins=10)
+    sizes = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], s))
+    expected = {
+        "auc": oracle.roc_auc_score(y, s),
+        "average_precision": oracle.average_precision_score(y, s),
+        "recall_at_1pct_fpr": tpr[fpr <= 0.01].max(),
+        "f1": oracle.f1_score(y, s > 0.5),
+        "f1_macro": oracle.f1_score(y, s > 0.5, average="macro"),
+        # 0.5 is above this threshold, yet a failure is no detection.
+        "f1_at_threshold": oracle.f1_score(y, ok & (s > 0.4)),
+        "f1_macro_at_threshold": oracle.f1_score(y, ok & (s > 0.4), average="macro"),
+        "recall": oracle.recall_score(y, s > 0.5),
+        "false_positive_rate": (s[~y] > 0.5).mean(),
+        "log_loss": oracle.log_loss(y, s),
+        "calibration_error": np.average(abs(truth - claimed), weights=sizes[sizes > 0]),
+        "coverage": 1 - failures / 480,
+        "coverage_real": ok[~y].mean(),
+        "coverage_fake": ok[y].mean(),
+        "auc_scored": oracle.roc_auc_score(y[ok], s[ok]),
+        "f1_scored": oracle.f1_score(y[ok], s[ok] > 0.5),
+        "recall_scored": oracle.recall_score(y[ok], s[ok] > 0.5),
+        "log_loss_scored": oracle.log_loss(y[ok], s[ok]),
+    }
+    found = values(scored(rows))
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
+
+
+def test_ground_truth_as_the_prediction_scores_one():
+    rows = simulate({"m": 0}, {"original": 1}, groups=100)
+    is_fake = rows["label"] == "fake"
+    rows["score"] = is_fake.astype(float)
+    tracks = pd.concat([rows.assign(track=0), rows.assign(track=1, label="real", score=0.0)])
+    pixels = rows.assign(true_positives=is_fake * 40, false_positives=0, false_negatives=0)
+    pixels = pixels.assign(frame_pixels=100, mask_kind=np.where(is_fake, "exact", None))
+    scores = scored(rows, tracks, pixels)
+    zero = {"eer", "false_positive_rate", "log_loss", "log_loss_scored", "calibration_error"}
+    zero.add("pixel_false_area")
+    found = values(scores)
+    assert found == pytest.approx({name: float(name not in zero) for name in found})
+    # A perfect sample is no proof of a perfect detector.
+    assert one(scores.metrics, metric="auc")["ci_low"] == pytest.approx(0.025 ** (1 / 100))
+
+
+def test_the_key_identifies_a_row_and_order_changes_nothing():
+    rows = pd.concat([simulate({"a": 1, "b": 2}, groups=8, dataset=name) for name in "xy"])
+    key = ["model", "seed", "protocol", "dataset", "channel", "metric"]
+    shuffled = score(answers(rows.sample(frac=1, random_state=0)), QUICK, jobs=2)
+    first, second = (s.metrics.set_index(key).sort_index() for s in (scored(rows), shuffled))
+    assert first.index.is_unique
+    pd.testing.assert_frame_equal(first, second)
+    alone = scored(rows.query("model == 'b' and dataset == 'y'")).metrics.set_index(key)
+    pd.testing.assert_frame_equal(first.loc[alone.index], alone)
+
+
+def test_a_real_channel_of_fakes_gets_recall_and_pixels_and_borrows_no_reals():
+    rows = listed([*PAIR, {"label": "fake", "score": 0.1}])
+    rows += listed([{"video_id": "v1", "label": "fake", "score": 0.3}], channel="facebook-real")
+    scores = scored(rows, pixels=listed([frame("v1", 1, 0, 1, channel="facebook-real")]))
+    found = values(scores, "facebook-real")
+    # The drop is on the one video that was sent, and not from the original's recall of 0.5.
+    assert (found["recall"], found["recall_drop"], found["pixel_iou"]) == (0, 1, 0.5)
+    for metric in ("auc", "f1", "log_loss", "auc_drop"):
+        row = one(scores.metrics, channel="facebook-real", metric=metric)
+        assert np.isnan(row["value"]) and row["note"] == "one class only (fakes)"
+        assert not row["simulated"]
+    assert list(scores.ranking["channels"][0]) == ["original"]
+
+
+def test_few_groups_give_a_value_but_no_interval():
+    row = one(scored(simulate({"m": 2}, groups=4)).metrics, channel="original", metric="auc")
+    assert row["value"] > 0.5 and np.isnan(row["ci_low"]) and "too few groups" in row["note"]
+
+
+def test_unlabelled_videos_are_not_scored():
+    assert one(scored(listed([*PAIR, {"score": 0.95}])).metrics, metric="auc")["n_videos"] == 2
+    assert scored(listed([{"score": 0.95}])).metrics.empty
+
+
+def test_a_repeated_prediction_is_refused():
+    with pytest.raises(OsnbenchError, match="1 predictions are repeated"):
+        scored(listed(PAIR) + listed(PAIR[:1]))
+
+
+@pytest.mark.parametrize(
+    ("levels", "expected"),
+    [
+        (["c23", "c23", "c40", "c40"], {"c23": 1, "c40": 0}),
+        (["c40", "c23", "c40", "c23"], {"real c40, fake c23": 0.5}),
+        (["c23"] * 4, {"c23": 0.5}),
+    ],
+)
+def test_compression_levels_are_scored_apart_unless_that_parts_the_classes(levels, expected):
+    rows = [*PAIR, {"label": "real", "score": 0.6}, {"label": "fake", "score": 0.1}]
+    rows = listed([row | {"compression": level} for row, level in zip(rows, levels, strict=True)])
+    aucs = scored(rows).metrics.query("metric == 'auc'")
+    assert dict(zip(aucs["compression"], aucs["value"], strict=True)) == expected
+
+
+def test_pixel_scores_average_forged_frames_and_count_false_area_on_the_rest():
+    frames = [
+        frame("v1", 30, 10, 20),
+        frame("v1", 0, 0, 5),
+        frame("v1", 0, 4, 0),
+        frame("v0", 0, 2, 0, None),
+    ]
+    found = values(scored(listed(PAIR), pixels=listed(frames)))
+    truth, marked = np.repeat([1, 0, 1], [30, 10, 20]), np.repeat([1, 1, 0], [30, 10, 20])
+    assert found["pixel_f1"] == pytest.approx(oracle.f1_score(truth, marked) / 2)
+    assert found["pixel_iou"] == pytest.approx(oracle.jaccard_score(truth, marked) / 2)
+    assert found["pixel_false_area"] == pytest.approx(0.03)
+
+
+def test_mask_kinds_are_never_pooled():
+    frames = listed([frame("v1", 9, 0, 1, "official"), frame("v2", 1, 0, 9, "derived")])
+    rows = scored(listed([*PAIR, PAIR[1]]), pixels=frames).metrics.query("metric == 'pixel_iou'")
+    assert dict(zip(rows["mask_kind"], rows["value"], strict=True)) == {
+        "official": 0.9,
+        "derived": 0.1,
+    }
+
+
+def test_a_video_that_a_channel_destroys_costs_its_pixels():
+    lost = {"label": "fake", "status": "the encoder failed"}
+    rows = listed([*PAIR, PAIR[1]]) + listed([*PAIR, lost], channel="whatsapp")
+    frames = [frame("v1", 5, 0, 0), frame("v2", 5, 0, 0), frame("v1", 5, 0, 0, channel="whatsapp")]
+    found = values(scored(rows, pixels=listed(frames)), "whatsapp")
+    assert (found["pixel_iou"], found["pixel_iou_drop"]) == (0.5, 0.5)
+
+
+def test_face_metrics_use_labelled_faces_of_videos_with_several():
+    faces = [
+        ("v0", "real", 0.99),
+        ("v1", "fake", 0.8),
+        ("v1", "real", 0.3),
+        ("v1", "real", 0.9),
+        ("v1", None, 1),
+    ]
+    tracks = listed([dict(zip(("video_id", "label", "score"), f, strict=True)) for f in faces])
+    found = values(scored(listed(PAIR), tracks))
+    assert (found["face_auc"], found["face_f1"]) == pytest.approx((1 / 2, 2 / 3))
+
+
+def test_breakdowns_by_method_and_by_the_originals_face_size():
+    rows = simulate({"m": 1})
+    sizes = rows["face_px"].copy()
+    rows.loc[rows["channel"] == "whatsapp", "face_px"] /= 4
+    breakdown, sent = scored(rows).breakdown, rows["channel"] == "whatsapp"
+    for part, chosen in (
+        ("swap", rows["method"].fillna("swap") == "swap"),
+        ("128 to 255 px", sizes >= 128),
+    ):
+        expected = oracle.roc_auc_score(
+            rows["label"][sent & chosen] == "fake", rows["score"][sent & chosen]
+        )
+        assert one(breakdown, channel="whatsapp", part=part)["value"] == pytest.approx(expected)
+
+
+def test_agreement_of_a_simulated_channel_with_its_real_copies():
+    rows = simulate({"m": 2}, {"original": 1, "facebook": 0.5, "tiktok": 0.5, "facebook-real": 0.5})
+    rows = rows[(rows["channel"] != "facebook-real") | (rows["label"] == "fake")].round(
+        {"score": 2}
+    )
+    wide = rows.pivot(index="video_id", columns="channel", values="score").dropna()
+    ours, theirs = wide["facebook"], wide["facebook-real"]
+    agreement = scored(rows).agreement
+    assert set(agreement["channel"]) == {"original", "facebook"}
+    found = agreement[agreement["channel"] == "facebook"].set_index("metric")["value"].to_dict()
+    assert found == pytest.approx(
+        {
+            "score_gap": (ours - theirs).abs().mean(),
+            "same_decision": ((ours > 0.5) == (theirs > 0.5)).mean(),
+            "rank_correlation": spearmanr(ours, theirs).statistic,
+        }
+    )
+
+
+def test_inverted_scores_draw_a_warning_and_are_not_flipped():
+    scores = scored(simulate({"inverted": -3, "guessing": 0, "good": 3}))
+    assert [text.split()[0] for text in scores.polarity_warnings()] == ["inverted"]
+    assert one(scores.metrics, model="inverted", channel="original", metric="auc")["value"] < 0.1
+
+
+def test_scoring_and_reporting_import_no_torch():
+    code = "import sys, osnbench.reports.report; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,56 @@
+"""The share of simulated test sets whose interval holds the population's value."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from osnbench.benchmark.scoring.resampling import Resampler, mean, worst
+from osnbench.benchmark.scoring.videos import Judged, video_metrics
+from osnbench.benchmark.settings import ScoreSettings
+
+POPULATION_GROUPS = 100_000
+
+
+def estimates(rng, n_groups, resamples, pretend_independent=False):
+    """Groups of two reals and four fakes, which share an offset and a difficulty.
+
+    Three channels are equally hard, which is the awkward case for the worst of them.
+    """
+    groups = np.repeat(np.arange(n_groups), 6)
+    is_fake = np.tile([False] * 2 + [True] * 4, n_groups)
+    shared = rng.normal(0, 0.7, n_groups)[groups] + rng.normal(0, 0.8, n_groups)[groups] * is_fake
+    if pretend_independent:
+        groups = np.arange(len(groups))
+    settings = ScoreSettings.model_construct(resamples=resamples, seed=rng.integers(1 << 30))
+    resampler = Resampler(groups.max() + 1, "simulated", settings)
+
+    def detector(*gaps):
+        own = shared + rng.normal(0, 0.4, len(groups))
+        noisy = (own + rng.normal(0, 0.3, len(groups)) + gap * (is_fake - 0.5) for gap in gaps)
+        return [Judged(is_fake, expit(logits), groups, resampler) for logits in noisy]
+
+    first, second = detector(1.6, 1.1, 1.1, 1.1), detector(1.3, 0.9, 1.0)
+    rows = {"is_fake": is_fake, "score": first[0].given, "group_number": groups, "threshold": 0.4}
+    found = video_metrics(pd.DataFrame(rows), resampler)
+    ours, theirs = ([channel.auc() for channel in one] for one in (first, second))
+    skipped = ("coverage", "_scored", "_at_threshold")
+    return {name: one for name, one in found.items() if not any(s in name for s in skipped)} | {
+        "auc_drop": ours[0] - ours[1],
+        "auc_gap": ours[0] - theirs[0],
+        "worst_auc": worst(ours),
+        "mean_auc": mean(ours),
+        "worst_auc_gap": worst(ours) - worst(theirs),
+    }
+
+
+def coverage(n_groups, trials, resamples=1000, **options):
+    rng = np.random.default_rng(0)
+    truth = estimates(rng, POPULATION_GROUPS, resamples=1)
+    hits = defaultdict(list)
+    for _ in range(trials):
+        for name, estimate in estimates(rng, n_groups, resamples, **options).items():
+            if not estimate.undefined:
+                hits[name].append(estimate.interval[0] <= truth[name].value <= estimate.interval[1])
+    return {name: np.mean(held) for name, held in hits.items()}
