@@ -31,7 +31,9 @@ class WorkerLostError(VideoError):
     """The cause may lie with the machine and not the video, so never store this as a result."""
 
 
-def run_isolated(run: str, work: Callable[[Any], Any], task: Any, timeout_s: float) -> Any:
+def run_isolated(
+    run: str, work: Callable[[Any], Any], task: Any, timeout_s: float, idle_s: int | None = _IDLE_S
+) -> Any:
     """`work(task)`, or the `VideoError` that stands in for its result. A crash is tried twice."""
     slot = run, threading.get_ident()
     for _ in range(2):
@@ -39,7 +41,7 @@ def run_isolated(run: str, work: Callable[[Any], Any], task: Any, timeout_s: flo
             # Dask starts its workers as daemons, which may have no children.
             multiprocessing.current_process().daemon = False
             _children[slot] = loky.ProcessPoolExecutor(
-                1, timeout=_IDLE_S, env=_ONE_THREAD, initializer=_exit_with, initargs=(os.getpid(),)
+                1, timeout=idle_s, env=_ONE_THREAD, initializer=_exit_with, initargs=(os.getpid(),)
             )
         started = time.monotonic()
         try:

@@ -94,12 +94,7 @@ class FaceTables:
         if motion:
             maps = self._shard(MOTION, key).read(motion_key(key, self.motion_method))
             faces = faces.append_column("triangle_maps", maps["triangle_maps"])
-        ids = np.column_stack([faces["clip"], faces["track"]])
-        for pair, start, count in zip(
-            *np.unique(ids, axis=0, return_index=True, return_counts=True), strict=True
-        ):
-            if only in (None, tuple(pair)):
-                yield _face_clip(faces.slice(start, count), size, share)
+        yield from face_clips(faces, size, share, only)
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
         """A stored extraction's rows of the faces table."""
@@ -117,6 +112,18 @@ class FaceTables:
     def _shard(self, table: TableFormat, key: str) -> Shard:
         path = self._data_dir / table.name / self._shard_of[key]
         return _open_shard(table, path, path.stat().st_mtime_ns)
+
+
+def face_clips(
+    faces: pa.Table, size: int, share: float, only: tuple[int, int] | None = None
+) -> Iterator[FaceClip]:
+    """One extraction's rows as clips that keep `share` of the stored crop's side."""
+    ids = np.column_stack([faces["clip"], faces["track"]])
+    for pair, start, count in zip(
+        *np.unique(ids, axis=0, return_index=True, return_counts=True), strict=True
+    ):
+        if only in (None, tuple(pair)):
+            yield _face_clip(faces.slice(start, count), size, share)
 
 
 @lru_cache(_OPEN_SHARDS)

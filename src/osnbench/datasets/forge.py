@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +20,9 @@ from osnbench.media.encode import VideoWriter
 from osnbench.media.probe import VideoInfo, probe
 from osnbench.transforms.blending import SelfBlend
 from osnbench.transforms.faces.finder import prepare_detector, shared_finder
-from osnbench.transforms.faces.tracking import Tracker
+from osnbench.transforms.faces.tracking import track_frames
 
 VERSION = 1
-
-_FRAMES_AT_ONCE = 32
 
 # A picture, and the anchors of each face in it by track.
 TrackedFrame = tuple[np.ndarray, Mapping[int, np.ndarray]]
@@ -144,15 +141,5 @@ def _forge_video(task: _Task) -> None:
 
 
 def _tracked(path: Path, info: VideoInfo) -> Iterator[TrackedFrame]:
-    tracker, frames = Tracker(shared_finder()), read_frames(path, info=info)
-    while images := {frame.index: frame.rgb() for frame in islice(frames, _FRAMES_AT_ONCE)}:
-        tracks = tracker.track(images)
-        for index, image in images.items():
-            yield (
-                image,
-                {
-                    track: faces[index].landmarks
-                    for track, faces in tracks.items()
-                    if index in faces
-                },
-            )
+    for image, faces in track_frames(read_frames(path, info=info), shared_finder()):
+        yield image, {track: face.landmarks for track, face in faces.items()}

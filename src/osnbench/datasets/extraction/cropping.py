@@ -48,13 +48,22 @@ def crop_clips(
     decoded = _decode_clips(path, info, [frames for frames, _ in clips])
     for (frames, protocol), images in zip(clips, decoded, strict=True):
         tracks = trackers[protocol].track(images)
-        crops = [
-            _crop_track(track, faces, sampled, images, settings)
-            for track, faces in tracks.items()
-            if (sampled := [frame for frame in frames if frame in faces])
-        ]
-        cropped[protocol].append(CroppedClip(frames, crops))
+        cropped[protocol].append(crop_clip(frames, tracks, images, settings))
     return cropped
+
+
+def crop_clip(
+    frames: list[int],
+    tracks: dict[int, Tracklet],
+    images: dict[int, np.ndarray],
+    settings: FaceSettings,
+) -> CroppedClip:
+    crops = [
+        _crop_track(track, faces, sampled, images, settings)
+        for track, faces in tracks.items()
+        if (sampled := [frame for frame in frames if frame in faces])
+    ]
+    return CroppedClip(frames, crops)
 
 
 def _decode_clips(

@@ -62,11 +62,16 @@ def _compute(task: _Task) -> None:
     shard = Shard(FACES, task.faces)
     for key, stored_key in task.keys.items():
         faces = shard.read(key, [*_COPIED, "landmarks", "next_landmarks"])
-        anchors, following = (dense(faces[name], (68, 2)) for name in faces.column_names[-2:])
-        lost = np.isnan(following).any(axis=(1, 2))
-        maps = triangle_maps(anchors, np.nan_to_num(following), task.kind).astype(np.float32)
-        column = pa.array(
-            [None if gone else row.ravel() for row, gone in zip(maps, lost, strict=True)],
-            MOTION.schema.field("triangle_maps").type,
-        )
-        task.motion.put(stored_key, faces.select(_COPIED).append_column("triangle_maps", column))
+        task.motion.put(stored_key, with_motion(faces, task.kind).select(MOTION.schema.names))
+
+
+def with_motion(faces: pa.Table, kind: MotionKind) -> pa.Table:
+    """Rows of the faces table, with their `triangle_maps`."""
+    anchors, following = (dense(faces[name], (68, 2)) for name in ("landmarks", "next_landmarks"))
+    lost = np.isnan(following).any(axis=(1, 2))
+    maps = triangle_maps(anchors, np.nan_to_num(following), kind).astype(np.float32)
+    column = pa.array(
+        [None if gone else row.ravel() for row, gone in zip(maps, lost, strict=True)],
+        MOTION.schema.field("triangle_maps").type,
+    )
+    return faces.append_column("triangle_maps", column)

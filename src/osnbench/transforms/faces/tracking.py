@@ -1,10 +1,11 @@
 """Following every face through a video's clips."""
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
+from itertools import islice, pairwise
 
 import numpy as np
 
+from osnbench.media.decode import Frame
 from osnbench.transforms.faces.finder import FaceFinder
 from osnbench.transforms.faces.landmarks import Face
 from osnbench.transforms.faces.linking import Tracklet, TrackLinker
@@ -12,6 +13,7 @@ from osnbench.transforms.faces.linking import Tracklet, TrackLinker
 # In frames looked at. A thorough search costs as much as following a face through fifty.
 _SEARCH_EVERY = 8
 _SEARCH_EVERY_WHILE_EMPTY = 3
+_FRAMES_AT_ONCE = 32
 
 Images = Mapping[int, np.ndarray]
 
@@ -70,3 +72,14 @@ class Tracker:
             return False
         tracklet[target] = face
         return True
+
+
+def track_frames(
+    frames: Iterator[Frame], finder: FaceFinder
+) -> Iterator[tuple[np.ndarray, dict[int, Face]]]:
+    """Each of a whole video's pictures, with the faces in it by track."""
+    tracker = Tracker(finder)
+    while images := {frame.index: frame.rgb() for frame in islice(frames, _FRAMES_AT_ONCE)}:
+        tracks = tracker.track(images)
+        for index, image in images.items():
+            yield image, {track: faces[index] for track, faces in tracks.items() if index in faces}
