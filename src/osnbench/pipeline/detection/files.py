@@ -1,0 +1,69 @@
+"""Detection on videos that lie on disk, side by side on all cores."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from osnbench.core.errors import OsnbenchError, VideoError
+from osnbench.core.executor import run_tasks
+from osnbench.core.schemas.manifest import ORIGINAL
+from osnbench.pipeline.detection.models import Model
+from osnbench.pipeline.detection.results import Detection
+from osnbench.pipeline.detection.video import Task, detect
+from osnbench.pipeline.workspace import Workspace
+from osnbench.transforms.channels import Channel, load_channels
+from osnbench.transforms.channels.folder import output_stems
+from osnbench.transforms.faces.finder import prepare_detector
+
+
+def find_channels(names: Iterable[str], workspace: Workspace | None) -> list[Channel]:
+    """The simulated ones among the names, which are read as in params.yaml."""
+    names = [name.strip().lower() for name in names]
+    profiles = workspace.channel_profiles if workspace else Path("channels")
+    return load_channels([name for name in names if name != ORIGINAL], profiles)
+
+
+def detect_files(
+    videos: Sequence[Path],
+    models: list[Model],
+    channels: list[Channel],
+    overlay_dir: Path | None = None,
+    jobs: int | None = None,
+) -> list[Detection]:
+    """A result for each video, in order. Overlays go to `<overlay_dir>/<model>/<stem>.mp4`."""
+    given = {video.absolute(): video for video in videos}
+    overlays = _overlay_paths(list(given), models, overlay_dir) if overlay_dir else {}
+    for detector in {model.faces.detector for model in models}:
+        prepare_detector(detector)
+    found = {}
+    with TemporaryDirectory(prefix="osnbench-detect-") as scratch:
+        tasks = [
+            Task(video, models, channels, Path(scratch), overlays.get(video, {})) for video in given
+        ]
+        for task, result in run_tasks(detect, tasks, description="Detecting", jobs=jobs):
+            name = str(given[task.video])
+            found[task.video] = (
+                Detection(video=name, status=str(result))
+                if isinstance(result, VideoError)
+                else result.model_copy(update={"video": name})
+            )
+    return [found[video] for video in given]
+
+
+def _overlay_paths(
+    videos: list[Path], models: list[Model], folder: Path
+) -> dict[Path, dict[str, Path]]:
+    if folder.is_file() or (folder.suffix.lower() == ".mp4" and not folder.is_dir()):
+        raise OsnbenchError(
+            f"--overlay takes a folder, which gets <model>/<stem>.mp4, not {folder}"
+        )
+    paths = {
+        video: {model.name: folder.absolute() / model.name / f"{stem}.mp4" for model in models}
+        for video, stem in output_stems(videos, {}).items()
+    }
+    inputs = {video.resolve() for video in videos}
+    for path in (path for by_model in paths.values() for path in by_model.values()):
+        if path.resolve() in inputs:
+            raise OsnbenchError(f"{path} is an input; choose another folder for the overlays")
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths

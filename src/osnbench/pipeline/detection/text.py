@@ -1,0 +1,60 @@
+"""Detections as tables for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from osnbench.core.errors import OK
+from osnbench.core.schemas.manifest import ORIGINAL
+from osnbench.pipeline.detection.results import Answer, Detection
+from osnbench.reports.notices import printable
+
+_COLUMNS = ("model", "channel", "score", "verdict", "track", "score", "where")
+
+
+def print_detections(detections: Sequence[Detection]) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    # A file has no width, and a row cut in two is hard to search.
+    if not console.is_terminal:
+        console.width = 200
+    for detection in detections:
+        name = printable(detection.video)
+        if detection.status != OK:
+            console.print(f"{name}: {detection.status}\n", soft_wrap=True)
+            continue
+        size = f"{detection.width}x{detection.height}, {detection.duration_s:.1f} s"
+        console.print(f"{name} ({size})", style="bold", soft_wrap=True)
+        console.print(Padding.indent(_table(detection.answers), 2))
+        for overlay in detection.overlays:
+            outcome = printable(overlay.location or f"none, {overlay.status}")
+            console.print(f"  Overlay of {overlay.model}: {outcome}", soft_wrap=True)
+        console.print()
+    for card in {card.name: card for each in detections for card in each.models}.values():
+        console.print(printable(f"{card.name}: {card.summary}"), style="yellow" * card.demo or None)
+    if any(answer.channel != ORIGINAL for each in detections for answer in each.answers):
+        console.print("Channels are simulated. * marks a verdict that differs from the original's.")
+
+
+def _table(answers: Sequence[Answer]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in _COLUMNS:
+        table.add_column(heading, overflow="fold", no_wrap=heading in ("score", "track"))
+    originals = {answer.model: answer.verdict for answer in answers if answer.channel == ORIGINAL}
+    for answer in answers:
+        for row in _rows(answer, changed=answer.verdict != originals[answer.model]):
+            table.add_row(*map(printable, row))
+    return table
+
+
+def _rows(answer: Answer, changed: bool) -> Iterator[list[str]]:
+    score = "" if answer.score is None else f"{answer.score:.3f}"
+    cells = [answer.model, answer.channel, score, (answer.verdict or answer.status) + "*" * changed]
+    if not answer.tracks:
+        yield cells
+    for track in answer.tracks:
+        x0, y0, x1, y1 = track.box
+        where = f"{(x0 + x1) // 2},{(y0 + y1) // 2} at {track.time_s:.1f} s"
+        yield [*cells, str(track.track), f"{track.score:.3f}", where]
+        cells = [""] * len(cells)

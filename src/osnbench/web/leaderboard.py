@@ -1,0 +1,39 @@
+"""A workspace's ranking, as the API and the page show it."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from osnbench.benchmark.scoring.scores import Scores
+from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.reports.notices import notices
+from osnbench.reports.views import View, cut_into_views
+from osnbench.web.schemas import Board, Entry, Leaderboard
+
+
+def read_leaderboard(report: Path) -> Leaderboard:
+    """From the tables beside `report`, which a run writes after them."""
+    return _read(report.parent, report.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _read(results: Path, modified_ns: int) -> Leaderboard:
+    scores = Scores.read(results)
+    views = cut_into_views(scores, PREDICTIONS.read(results / "predictions.parquet"))
+    return Leaderboard(boards=list(map(_board, views)), notices=notices(scores))
+
+
+def _board(view: View) -> Board:
+    aucs = view.grid("auc")
+    entries = [
+        Entry(
+            model=row["entry"],
+            rank=row["rank"],
+            rank_is_tied=row["best_rank"] != row["last_rank"],
+            worst_auc=row["value"],
+            ci_low=row["ci_low"],
+            ci_high=row["ci_high"],
+            auc={name: aucs.get((row["entry"], name), {}).get("value") for name in view.channels},
+        )
+        for row in view.ranking
+    ]
+    return Board(title=view.title, n_videos=view.n_videos, channels=view.channels, entries=entries)
