@@ -95,6 +95,17 @@ def test_interlaced_video_is_deinterlaced(tmp_path, name, order):
     assert psnr(ours, deinterlaced[9]) > psnr(ours, woven[9]) + 2
 
 
+def test_hdr_is_tone_mapped_back_towards_the_sdr_it_was_made_from(tmp_path):
+    sdr = tmp_path / "sdr.mp4"
+    ffmpeg("-f lavfi -i color=0xB07858:s=64x64:d=0.08,format=rgb24", BT709, "-pix_fmt yuv420p", sdr)
+    to_pq = "zscale=tin=bt709:pin=bt709:min=bt709:t=smpte2084:p=bt2020:m=bt2020nc:npl=203"
+    tags = "-color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
+    ffmpeg("-i", sdr, f"-vf {to_pq},format=yuv420p10le {tags}", tmp_path / "hdr.mp4")
+    red, _, blue = next(read_frames(tmp_path / "hdr.mp4")).rgb()[32, 32].astype(int)
+    washed_red, _, washed_blue = shown_by_ffmpeg(tmp_path / "hdr.mp4")[0][0, 32, 32].astype(int)
+    assert 1.7 * (washed_red - washed_blue) < red - blue <= 0xB0 - 0x58
+
+
 def test_a_change_of_size_midway_keeps_the_first_size(tmp_path):
     parts = [pattern(tmp_path / f"{s}.ts", "-c:v libx264", size=s) for s in ("192x108", "96x54")]
     (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))

@@ -18,7 +18,8 @@ Sent = Annotated[Path, typer.Argument(metavar="SENT", help="The folder of videos
 @calibrate.command()
 def probes(
     out: Annotated[Path, typer.Option(help="The folder to write them to.")],
-    seconds: Annotated[float, typer.Option(min=1, max=300, help="Length of each.")] = 15,
+    # Not a round number: there, one frame that a platform adds would be a costly keyframe.
+    seconds: Annotated[float, typer.Option(min=1, max=300, help="Length of each.")] = 14.7,
     scale: Annotated[
         float, typer.Option(min=0.15, max=2, help="Size factor; at 1 the largest is 1920x1080.")
     ] = 1,
@@ -91,10 +92,12 @@ def fit(
     check_profile_name(out, profile_files(None))
     if out.exists() and not force:
         raise OsnbenchError(f"{out} exists; give --force to replace it")
+    if platform and not platform.replace("-", "").isalnum():
+        raise OsnbenchError(f"--platform takes one word, such as facebook, not {platform!r}")
     pairs, notes = find_pairs(sent, received, jobs)
     for note in notes:
         warn(note)
-    result = calibrate(pairs, platform and platform.lower(), jobs)
+    result = calibrate(pairs, platform, jobs)
     write_profile(result.profile, out)
     if as_json:
         matched = [{"sent": str(p.sent.path), "received": str(p.received.path)} for p in pairs]

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import av
@@ -11,6 +11,9 @@ import numpy as np
 from osnbench.media.container import decode_all, open_file
 from osnbench.media.filters import FilterChain
 from osnbench.media.probe import main_audio_stream, probe
+
+# A longer gap is a broken timestamp, and filling it with silence would exhaust memory.
+_MAX_GAP_S = 600
 
 
 def read_audio(path: Path, sample_rate: int) -> np.ndarray | None:
@@ -29,8 +32,13 @@ def audio_frames(
         if stream is None:
             return
         written = 0
+
+        def in_reach(frame: av.AudioFrame) -> bool:
+            return (frame.time or 0) < start_s + written / sample_rate + _MAX_GAP_S
+
+        decoded = takewhile(in_reach, decode_all(container, stream))
         # Broadcast recordings switch between stereo and surround on the way.
-        for _, frames in groupby(decode_all(container, stream), _format_of):
+        for _, frames in groupby(decoded, _format_of):
             chain = FilterChain(
                 [
                     ("asetpts", f"PTS-({start_s + written / sample_rate})/TB"),

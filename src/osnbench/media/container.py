@@ -71,7 +71,9 @@ def decode_packet(stream: av.VideoStream | av.AudioStream, packet: av.Packet | N
     """None drains the decoder. A damaged packet gives no frames; callers notice what is missing."""
     try:
         return stream.decode(packet)
-    except av.InvalidDataError:
+    except MemoryError:
+        raise
+    except av.FFmpegError:
         return []
 
 

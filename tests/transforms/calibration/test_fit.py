@@ -39,7 +39,7 @@ HIDDEN = {
 @pytest.fixture(scope="module")
 def probes(tmp_path_factory, ffmpeg_command):
     def make(folder):
-        write_probes(folder / "sent", seconds=2.5, scale=0.16, jobs=1)
+        write_probes(folder / "sent", seconds=2.3, scale=0.16, jobs=1)
 
     return made_once(tmp_path_factory, "probes", make) / "sent"
 

@@ -28,8 +28,9 @@ pause_s: 0.8
 timeout_s: {timeout}
 """
 DETECTOR = """
-def predict(clip):
-    return float(clip.images.mean() / 255)
+class Brightness:
+    def predict(self, clip):
+        return float(clip.images.mean() / 255)
 """
 
 
@@ -67,7 +68,7 @@ def test_probe_upload_download_fit_and_benchmark(tmp_path, tmp_path_factory):
     params = {
         "channels": ["original", "mysite"],
         "protocol": "frames2",
-        "models": {"brightness": {"detector": "brightness.py:predict"}},
+        "models": {"brightness": {"detector": "brightness.py:Brightness"}},
         "datasets": {"tiny": {"root": str(tiny_dataset(tmp_path_factory))}},
     }
     (tmp_path / "params.yaml").write_text(json.dumps(params))

@@ -1,4 +1,5 @@
 import subprocess
+from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -15,7 +16,10 @@ from helpers.ffmpeg_oracle import (
     shown_by_ffmpeg,
     streams,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
+from osnbench.core.errors import VideoError
 from osnbench.media.audio import read_audio
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import probe
@@ -157,6 +161,43 @@ def test_blending_makes_the_frames_in_between(tmp_path):
     }
     assert (steps["resample-repeat"] < 1).sum() == 4
     np.testing.assert_allclose(steps["resample-blend"], 10 / 1.2 * 255 / 219, atol=1.6)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("one-frame.mp4", "-frames:v 1"),
+        ("one-pixel.mkv", "-vf scale=1:1 -c:v ffv1 -pix_fmt yuv444p"),
+        ("sliver.mp4", "-vf scale=2000:2"),
+        ("palette.gif", "-an"),
+        ("alpha.mov", "-c:v png -pix_fmt rgba"),
+        ("tagged-rgb.mp4", "-bsf:v h264_metadata=matrix_coefficients=0"),
+        ("telephone.avi", "-ar 7350 -c:a pcm_u8"),
+        ("late-sound.mkv", "-af asetpts=PTS+40000/TB -c:a flac"),
+        ("fast.mp4", "-r 480"),
+    ],
+)
+def test_unusual_videos_pass_through(tmp_path, name, options):
+    source = pattern(tmp_path / name, options, seconds=0.2, sound=True)
+    outputs = send(source, ["facebook+whatsapp", "tiktok", "wechat"], tmp_path)
+    assert {record["status"] for _, record in outputs.values()} == {"ok"}
+
+
+@pytest.fixture(scope="module", params=["video.mp4", "video.mkv", "video.ts", "video.avi"])
+def intact(request, tmp_path_factory, ffmpeg_command):
+    path = tmp_path_factory.mktemp("damage") / request.param
+    return pattern(path, size="64x48", seconds=0.4, sound=True)
+
+
+@given(st.integers(0, 2**32))
+def test_a_damaged_file_gives_a_transcode_or_a_reason(intact, seed):
+    rng = np.random.default_rng(seed)
+    data = np.fromfile(intact, np.uint8)
+    data[rng.integers(len(data), size=12)] = rng.integers(256, size=12)
+    data.tofile(damaged := intact.with_stem("damaged"))
+    with suppress(VideoError):
+        path, record = send(damaged, ["tiktok"], intact.parent)["tiktok"]
+        assert path.exists() == (record["status"] == "ok")
 
 
 def test_a_failed_encode_leaves_no_file_and_spares_the_others(tmp_path, monkeypatch):

@@ -40,9 +40,7 @@ PROBES = (
 )
 
 
-def write_probes(
-    out: Path, *, seconds: float = 15, scale: float = 1, jobs: int | None = None
-) -> list[Path]:
+def write_probes(out: Path, *, seconds: float, scale: float, jobs: int | None = None) -> list[Path]:
     tasks = [
         (out / f"probe-{number:02}.mp4", number, probe, seconds, scale)
         for number, probe in enumerate(PROBES, 1)

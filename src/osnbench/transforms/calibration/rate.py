@@ -16,6 +16,10 @@ Simulate = Callable[[Sequence[Profile], Sequence[Pair]], np.ndarray]
 
 # Errors are mean absolute differences of log bitrate, so 0.03 is about 3%.
 _GOOD_ENOUGH = 0.03
+_EXACT = 0.015
+# A cap is one more free value, so it has to do clearly better.
+_CAP_PENALTY = 0.01
+_PRESETS = ("veryfast", "medium", "fast", "faster")
 _TRIAL_CRFS = (20, 32)
 _CRF_GRID = np.arange(8, 51.01, 0.1)
 
@@ -28,7 +32,7 @@ class _Trial:
 
 
 def picture_kbps(video: VideoInfo) -> float:
-    """Without the encoder's settings text, which platforms strip and which weighs on short clips."""
+    """Without x264's settings text, which many platforms strip and which weighs on short clips."""
     text_kbit = len(video.encoder_settings or "") * 8 / 1000 if video.codec == "h264" else 0
     return video.bitrate_kbps - text_kbit / video.duration_s
 
@@ -44,12 +48,18 @@ def fit_rate_control(base: Profile, pairs: Sequence[Pair], simulate: Simulate) -
         profile = base.model_copy(update={"rate_control": written})
         if np.abs(residuals([profile])).mean() < _GOOD_ENOUGH:
             return profile
-    trials = [trial for each in _presets(base) for trial in _first_trials(each, target, residuals)]
-    errors = residuals([trial.profile for trial in trials])
-    spread = np.abs(errors - np.median(errors, axis=1, keepdims=True)).mean(axis=1)
-    # A second step, for the two best, corrects the level that the first estimate missed.
-    finalists = [trials[i].profile for i in np.argsort(spread)[:2]]
-    finalists += [_shifted(trials[i], np.median(errors[i])) for i in np.argsort(spread)[:2]]
+    trials: list[_Trial] = []
+    for candidate in _presets(base):
+        trials += _first_trials(candidate, target, residuals)
+        errors = residuals([trial.profile for trial in trials])
+        levels = np.median(errors, axis=1)
+        spreads = np.abs(errors - levels[:, None]).mean(axis=1)
+        if spreads.min() < _EXACT:
+            break
+    # The right rule errs alike on every video, and a second step removes that common error.
+    capped = np.array([bool(trial.profile.rate_control.max_kbps) for trial in trials])
+    leader = (spreads + _CAP_PENALTY * capped).argmin()
+    finalists = [trials[leader].profile, _shifted(trials[leader], levels[leader])]
     final_errors = np.abs(residuals(finalists)).mean(axis=1)
     best = finalists[final_errors.argmin()]
     evidence = f"Fitted to the bitrates of {len(pairs)} pairs; mean error {final_errors.min():.1%}."
@@ -79,7 +89,7 @@ def _written_rule(pairs: Sequence[Pair]) -> RateControl | None:
 def _presets(base: Profile) -> list[Profile]:
     if "preset" not in base.codec.assumed:
         return [base]
-    codecs = (base.codec.model_copy(update={"preset": name}) for name in ("veryfast", "medium"))
+    codecs = (base.codec.model_copy(update={"preset": name}) for name in _PRESETS)
     return [base.model_copy(update={"codec": codec}) for codec in codecs]
 
 

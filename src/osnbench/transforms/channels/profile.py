@@ -191,7 +191,7 @@ class Profile(Settings):
     format: Literal[1] = 1
     version: Annotated[int, Field(ge=1)] = 1
     title: str = ""
-    platform: Name | None = None  # whose real copies it stands for
+    platform: Annotated[Name | None, _AnyCase] = None  # whose real copies it stands for
     year: Annotated[int, Field(ge=2000, le=2100)] | None = None
     confidence: Annotated[Literal["high", "medium", "low"], _AnyCase] = "low"
     size: Size = Size()
