@@ -3,12 +3,13 @@
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from typing import TypeVar
 
 from osnbench.core.console import progress
 from osnbench.core.errors import VideoError
 from osnbench.core.isolation import WorkerLostError, run_isolated
+from osnbench.core.pool import ClusterGoneError
 from osnbench.core.workers import current_workers
 
 Task = TypeVar("Task")
@@ -43,10 +44,12 @@ def _run(
         try:
             while waiting or running:
                 # Few enough in flight to keep memory flat, and enough that no worker waits.
-                for _ in range(min(2 * pool.size() - len(running), len(waiting))):
+                for _ in range(min(2 * max(pool.size(), 1) - len(running), len(waiting))):
                     task = waiting.popleft()
                     running[pool.executor.submit(run_isolated, run, work, task, timeout_s)] = task
                 for future in wait(running, timeout=10, return_when=FIRST_COMPLETED).done:
+                    if future.cancelled() or isinstance(future.exception(), CancelledError):
+                        raise ClusterGoneError
                     is_lost = isinstance(future.exception(), pool.lost)
                     result = (
                         WorkerLostError("its workers were lost") if is_lost else future.result()

@@ -39,12 +39,18 @@ class Shard:
     """An open shard, or a loose entry, which is a shard of one."""
 
     def __init__(self, table_format: TableFormat, path: Path) -> None:
+        self._path = path
         self.keys: list[str] = table_format.provenance(path).get("keys", [])
         # Mapped, so that forked loaders do not share a file position.
-        self._file = pq.ParquetFile(path, memory_map=True)
+        self._file = pq.ParquetFile(path, memory_map=True, page_checksum_verification=True)
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
-        return self._file.read_row_group(self.keys.index(key), columns, use_threads=False)
+        try:
+            return self._file.read_row_group(self.keys.index(key), columns, use_threads=False)
+        except (OSError, pa.ArrowException):
+            raise OsnbenchError(
+                f"{self._path} is damaged. Delete it, and the next run makes it again."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,8 @@ class ShardedTable:
             if packed.get(path) != keys:
                 entries = (Shard(self.format, self._loose_path(key)).read(key) for key in keys)
                 self._write(path, keys, entries)
+                with self.store.records("shards") as intact:
+                    intact.put(str(path), _state(path))
             for key in keys:
                 self._loose_path(key).unlink(missing_ok=True)
 
@@ -96,19 +104,41 @@ class ShardedTable:
         with (
             atomic_path(path) as partial,
             # PNG is compressed already, and a footer full of statistics is slow to open.
-            pq.ParquetWriter(partial, schema, compression="none", write_statistics=False) as writer,
+            pq.ParquetWriter(
+                partial,
+                schema,
+                compression="none",
+                write_statistics=False,
+                write_page_checksum=True,
+            ) as writer,
         ):
             for entry in entries:
                 writer.write_table(entry, row_group_size=max(len(entry), 1))
 
     def _packed(self) -> dict[Path, list[str]]:
-        return {path: self._keys_in(path) for path in sorted(self.folder.glob(_SHARD_PATTERN))}
+        packed = {}
+        with self.store.records("shards") as intact:
+            for path in sorted(self.folder.glob(_SHARD_PATTERN)):
+                # Reading a shard through is slow, so only one that has been touched is checked.
+                is_touched = intact.get(str(path)) != _state(path)
+                packed[path] = self._keys_in(path, check=is_touched)
+                if packed[path] and is_touched:
+                    intact.put(str(path), _state(path))
+        return packed
 
-    def _keys_in(self, path: Path) -> list[str]:
+    def _keys_in(self, path: Path, check: bool = True) -> list[str]:
         try:
-            return self.format.provenance(path).get("keys", [])
+            shard = Shard(self.format, path)
+            for key in shard.keys if check else ():
+                shard.read(key)
         except OsnbenchError:
             return []
+        return shard.keys
 
     def _loose_path(self, key: str) -> Path:
         return self.store.path(self.format.name, key, ".parquet")
+
+
+def _state(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]

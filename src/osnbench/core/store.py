@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from osnbench.core.errors import OsnbenchError
+
 
 class Records:
     """Small JSON results by key. Only the coordinating process writes them."""
@@ -34,11 +36,18 @@ class Store:
     @contextmanager
     def records(self, kind: str) -> Iterator[Records]:
         self.root.mkdir(parents=True, exist_ok=True)
-        # Each put commits at once, so a kill loses only the work in flight.
-        database = sqlite3.connect(self.root / f"{kind}.sqlite", isolation_level=None, timeout=60)
-        with closing(database):
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT)"
-            )
-            yield Records(database)
+        path = self.root / f"{kind}.sqlite"
+        try:
+            # Each put commits at once, so a kill loses only the work in flight.
+            with closing(sqlite3.connect(path, isolation_level=None, timeout=60)) as database:
+                database.execute("PRAGMA synchronous = OFF")
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT)"
+                )
+                yield Records(database)
+        except sqlite3.OperationalError as error:
+            raise OsnbenchError(f"Could not use {path}: {error}. Is the disk full?") from None
+        except sqlite3.DatabaseError:
+            raise OsnbenchError(
+                f"{path} is damaged. Delete it, and the next run computes its contents again."
+            ) from None

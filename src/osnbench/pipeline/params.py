@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, NonNegativeInt, field_validator, model_validator
 
 from osnbench.benchmark.settings import ScoreSettings
+from osnbench.core.pool import WorkerSettings
 from osnbench.core.sampling import DEFAULT_PROTOCOL, ProtocolName
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.settings import Name, Settings
-from osnbench.core.workers import WorkerSettings
 from osnbench.datasets.demo.corpus import DemoSettings
 from osnbench.datasets.extraction.settings import FaceSettings, MotionSettings
 from osnbench.datasets.settings import DatasetSettings

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
 from osnbench.datasets.planning import PlannedVideo, plan
 from osnbench.models.entries import ResolvedModel, resolve_models
@@ -42,6 +43,13 @@ def demand(workspace: Workspace) -> Demand:
         simulated(sorted(name for model in models for name in model.train_channels)),
         sorted({params.protocol, *(model.protocol for model in models if model.recipe)}),
     )
+
+
+def check_params(workspace: Workspace) -> None:
+    """Refuse parameters that name no dataset, or an unknown channel or model."""
+    if not workspace.params.datasets:
+        raise OsnbenchError("params.yaml names no dataset; register one with `osnbench add ROOT`")
+    demand(workspace)
 
 
 def plan_videos(workspace: Workspace) -> list[PlannedVideo]:

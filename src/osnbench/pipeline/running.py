@@ -14,9 +14,11 @@ from filelock import FileLock, Timeout
 from osnbench.core.console import console
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import PARTIAL_PREFIX
+from osnbench.core.pool import WorkerSettings
 from osnbench.core.settings import unknown_name
-from osnbench.core.workers import WorkerSettings, using_workers
+from osnbench.core.workers import using_workers
 from osnbench.pipeline.forecast import announce_or_refuse
+from osnbench.pipeline.plan import check_params
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
 
@@ -27,7 +29,7 @@ def run_stage(workspace: Workspace, name: str) -> None:
     if name not in (known := ["fingerprint", *STAGES]):
         raise OsnbenchError(unknown_name("stage", name, known))
     workers = workspace.params.workers if name in _PER_VIDEO else WorkerSettings()
-    with _sole_use(workspace), using_workers(workers):
+    with _sole_use(workspace), using_workers(workers, workspace.private):
         if name in ("transcode", "faces"):
             announce_or_refuse(workspace)
         import_module(f"osnbench.pipeline.stages.{name}").run(workspace)
@@ -35,7 +37,7 @@ def run_stage(workspace: Workspace, name: str) -> None:
 
 def reproduce(workspace: Workspace, jobs: int | None = None, until: str | None = None) -> bool:
     """Run `dvc repro`. Returns whether it succeeded; a failing stage has said why."""
-    _ = workspace.params  # a mistake in them is reported once, and not through DVC as well
+    check_params(workspace)  # so that a mistake is reported once, and not through DVC as well
     # The stages call `osnbench`, which must be this one even if its environment is not active.
     search_path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     environment = os.environ | {"PATH": search_path} | ({JOBS_VARIABLE: str(jobs)} if jobs else {})

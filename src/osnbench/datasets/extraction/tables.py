@@ -53,12 +53,12 @@ def extract(
             for video, of_video in views
             if (lacking := [view for view in of_video if view.key not in summaries])
         ]
-        failures = _unusable(missing, store, jobs)
-        tasks = [
-            VideoTask(video, usable, settings, faces, frames)
-            for video, lacking in missing
-            if (usable := [view for view in lacking if view.key not in failures])
-        ]
+        failures, digests = _prepare_files(missing, store, jobs)
+        tasks = []
+        for video, lacking in missing:
+            if usable := [view for view in lacking if view.key not in failures]:
+                own = {view.path: digests[view.path] for view in usable if view.channel}
+                tasks.append(VideoTask(video, usable, own, settings, faces, frames))
         if tasks:
             prepare_detector(settings.detector)
         for task, result in run_tasks(extract_video, tasks, description="Finding faces", jobs=jobs):
@@ -109,10 +109,13 @@ def views_of(video: PlannedVideo, method: str, store: Store) -> Iterator[View]:
             yield View(key, identity, path, channel)
 
 
-def _unusable(
+def _prepare_files(
     missing: Sequence[tuple[PlannedVideo, list[View]]], store: Store, jobs: int | None
-) -> dict[str, str]:
-    """By key, why a view has no file to look at. Transcodes that the store lacks are made."""
+) -> tuple[dict[str, str], dict[Path, str]]:
+    """Make the transcodes that the store lacks.
+
+    Returns why a view has no file to look at, by its key, and each transcode's SHA-256.
+    """
     requests = [
         (Path(video.row["path"]), video.row["sha256"], channels)
         for video, views in missing
@@ -120,15 +123,16 @@ def _unusable(
         and (channels := list(dict.fromkeys(view.channel for view in views if view.channel)))
     ]
     transcodes = ensure_transcodes(store, requests, jobs)
-    reasons = {}
+    reasons, digests = {}, {}
     for video, views in missing:
         for view in views:
             status = video.row["status"]
             if status == OK and view.channel:
-                status = transcodes[video.row["sha256"], view.channel.name]["status"]
+                record = transcodes[video.row["sha256"], view.channel.name]
+                status, digests[view.path] = record["status"], record.get("sha256", "")
             if status != OK:
                 reasons[view.key] = status
-    return reasons
+    return reasons, digests
 
 
 def _failure(key: str, reason: str) -> Summary:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from osnbench.core.errors import OK, VideoError
+from osnbench.core.errors import OK, OsnbenchError, VideoError
+from osnbench.core.files import sha256_of
 from osnbench.core.sampling import Sampling
 from osnbench.core.shards import ShardedTable
 from osnbench.datasets.extraction.cropping import CroppedClip, crop_clips
@@ -42,6 +43,7 @@ class View:
 class VideoTask:
     video: PlannedVideo
     views: list[View]
+    digests: dict[Path, str]  # of the transcodes, as they were written
     settings: FaceSettings
     faces: ShardedTable
     frames: ShardedTable
@@ -58,6 +60,11 @@ class _Sample:
 
 def extract_video(task: VideoTask) -> dict[str, Summary]:
     """Store each view's faces and frames, and return its summary by key."""
+    for transcode, digest in task.digests.items():
+        # A decoder would conceal the damage, and the faces would be silently wrong.
+        if sha256_of(transcode) != digest:
+            transcode.unlink()
+            raise OsnbenchError(f"{transcode} was damaged and has been removed; run again")
     row = task.video.row
     path = Path(row["path"])
     info = probe(path)

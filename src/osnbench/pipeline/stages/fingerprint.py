@@ -7,17 +7,16 @@ version, parameters or raw files do.
 
 from importlib import import_module
 
-from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import write_json
 from osnbench.datasets.demo.corpus import write_demo
+from osnbench.pipeline.plan import check_params
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    check_params(workspace)
     params = workspace.params
-    if not params.datasets:
-        raise OsnbenchError("params.yaml names no dataset; register one with `osnbench add ROOT`")
     if params.demo:
         write_demo(params.demo, workspace.demo, workspace.store, workspace.jobs)
     for stage in STAGES:

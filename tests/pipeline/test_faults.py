@@ -1,0 +1,160 @@
+"""Each fault ends in a clear message or a recovery, and then in the tables of an undisturbed run."""
+
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from collections import namedtuple
+
+import pytest
+from filelock import FileLock
+from helpers import osnbench
+from helpers.workspaces import (
+    assert_same_tables,
+    change_params,
+    finished_tiny,
+    start_tiny,
+    work_done,
+)
+
+from osnbench.core.errors import OsnbenchError
+from osnbench.pipeline.forecast import announce_or_refuse, forecast
+from osnbench.pipeline.plan import plan_videos
+from osnbench.pipeline.stages import STAGES
+from osnbench.pipeline.workspace import Workspace
+
+# Runs a stage, and kills it as it is about to keep its third result or its first file.
+KILLED = """
+import itertools, os, signal
+from osnbench.cli import main
+from osnbench.core.store import Records
+
+def fatal_at(count, function):
+    calls = itertools.count(1)
+    def call(*arguments):
+        if next(calls) == count:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(*arguments)
+    return call
+
+Records.put, os.replace = fatal_at(3, Records.put), fatal_at(1, os.replace)
+main()
+"""
+VIDEOS, TEST_VIDEOS = 10, 4
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return finished_tiny(tmp_path_factory)
+
+
+@pytest.fixture
+def root(undisturbed, tmp_path, monkeypatch):
+    monkeypatch.setenv("OSNBENCH_JOBS", "1")
+    return shutil.copytree(undisturbed, tmp_path / "w")
+
+
+def stage(root, name, **options):
+    return osnbench("stage", name, cwd=root, **options)
+
+
+def forget_faces(root):
+    shutil.rmtree(root / "data/faces")
+
+
+def overwrite_middle(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 3)
+        file.write(b"\xaa" * 64)
+
+
+def test_a_kill_in_every_stage_loses_only_what_was_in_flight(undisturbed, tmp_path, monkeypatch):
+    monkeypatch.setenv("OSNBENCH_JOBS", "1")
+    root, resumed = start_tiny(tmp_path / "w"), {}
+
+    for name in ("fingerprint", *STAGES):
+        killed = subprocess.run([sys.executable, "-c", KILLED, "stage", name], cwd=root)
+        assert killed.returncode == -signal.SIGKILL, name
+        resumed |= work_done(stage(root, name))
+
+    assert resumed["Transcoding"] == TEST_VIDEOS - 2
+    assert resumed["Finding faces"] == VIDEOS - 2
+    assert resumed["Predicting"] == 2 * TEST_VIDEOS - 2
+    assert "Caching motion" not in resumed
+    assert_same_tables(root, undisturbed)
+    assert not list(root.rglob(".partial-*"))
+
+
+def test_a_full_disk_is_named_and_the_run_resumes(root, undisturbed):
+    forget_faces(root)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+    done = stage(root, "faces", check=False, preexec_fn=limit_files)
+
+    assert done.returncode == 1
+    assert "File too large" in done.stderr and "Traceback" not in done.stderr
+    stage(root, "faces")
+    assert_same_tables(root, undisturbed)
+
+
+def test_a_disk_too_small_is_refused_beforehand_but_finished_work_needs_none(root, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1000))
+    announce_or_refuse(Workspace(root))
+
+    change_params(root, channels=["whatsapp", "tiktok"])
+
+    with pytest.raises(OsnbenchError, match=f"of {TEST_VIDEOS} videos need about"):
+        announce_or_refuse(Workspace(root))
+
+
+def test_the_disk_forecast_is_near_the_truth(root):
+    used = sum(
+        path.stat().st_size
+        for path in (*root.glob("data/faces/*"), *root.glob(".osnbench/**/*.mp4"))
+    )
+    shutil.rmtree(root / ".osnbench")
+    workspace = Workspace(root)
+
+    assert forecast(workspace, plan_videos(workspace)).disk_bytes == pytest.approx(used, rel=0.6)
+
+
+def test_a_damaged_shard_is_made_again(root, undisturbed):
+    overwrite_middle(next(root.glob("data/faces/DFDC-whatsapp-*")))
+
+    assert work_done(stage(root, "faces")) == {"Finding faces": 2}
+    assert_same_tables(root, undisturbed)
+
+
+def test_a_damaged_transcode_is_never_looked_at(root, undisturbed):
+    forget_faces(root)
+    overwrite_middle(next(root.glob(".osnbench/store/transcodes/*/*.mp4")))
+
+    assert "was damaged and has been removed" in stage(root, "faces", check=False).stderr
+    assert work_done(stage(root, "faces"))["Transcoding"] == 1
+    assert_same_tables(root, undisturbed)
+
+
+def test_damaged_records_are_named(root, undisturbed):
+    (records := root / ".osnbench/store/extractions.sqlite").write_bytes(b"\xaa" * 4096)
+
+    assert f"{records} is damaged. Delete it" in stage(root, "faces", check=False).stderr
+    records.unlink()
+    stage(root, "faces")
+    assert_same_tables(root, undisturbed)
+
+
+def test_a_second_run_waits_for_the_first(root, undisturbed):
+    forget_faces(root)
+    command = [sys.executable, "-m", "osnbench", "stage", "faces"]
+
+    with FileLock(root / ".osnbench/stage.lock"):
+        second = subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, text=True)
+        assert "Waiting for another run" in second.stderr.readline()
+        assert not (root / "data/faces").exists()
+    second.communicate()
+
+    assert second.returncode == 0
+    assert_same_tables(root, undisturbed)
