@@ -1,16 +1,13 @@
 """FakeLocator: a DeepLab that draws a fakeness map, with attention on the parts of the face."""
 
-import torch
 from pydantic import Field, PositiveInt
-from torch import Tensor, nn
+from torch import nn
 from torchvision.models.segmentation.deeplabv3 import ASPP
 
 from osnbench.core.settings import Settings
-from osnbench.models.networks.layers.blocks import mlp_classifier
+from osnbench.models.networks.layers.blocks import mlp_classifier, near_landmarks
 from osnbench.models.networks.layers.contract import Batch, Context, Prediction
 from osnbench.models.networks.layers.unet import Decoder, Pyramid
-
-_PART_RADIUS = 0.08  # of the crop's side
 
 
 class Options(Settings):
@@ -18,14 +15,6 @@ class Options(Settings):
     depth: int = Field(4, ge=2, le=4)
     width: PositiveInt = 256
     rates: tuple[PositiveInt, ...] = (6, 12, 18)  # of the dilated convolutions
-
-
-def face_attention(landmarks: Tensor, side: int) -> Tensor:
-    """(N, 68, 2) in shares of the crop -> (N, 1, side, side): 1 on a landmark, 0.5 far away."""
-    centres = (torch.arange(side, device=landmarks.device) + 0.5) / side
-    across, down = ((centres - landmarks[..., axis, None]).square() for axis in (0, 1))
-    nearest = (down[..., :, None] + across[..., None, :]).amin(1, keepdim=True)
-    return (1 + torch.exp(-nearest / (2 * _PART_RADIUS**2))) / 2
 
 
 class FakeLocator(nn.Module):
@@ -44,8 +33,8 @@ class FakeLocator(nn.Module):
     def forward(self, batch: Batch) -> Prediction:
         clips = batch["images"].shape[:2]
         finest, *_, coarsest = self.encoder(batch["images"].flatten(0, 1))
-        attention = face_attention(batch["landmarks"].flatten(0, 1), coarsest.shape[-1])
-        attended = coarsest * attention.to(coarsest.dtype)
+        parts = near_landmarks(batch["landmarks"].flatten(0, 1), coarsest.shape[-1])
+        attended = coarsest * (1 + parts.to(coarsest.dtype)) / 2
         _, fakeness = self.decoder([finest, self.context(attended)])
         features = attended.mean((2, 3)).unflatten(0, clips)
         return Prediction(self.classifier(features)[..., 0], fakeness.unflatten(0, clips), features)

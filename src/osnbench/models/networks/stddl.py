@@ -1,6 +1,5 @@
 """ST-DDL: an RGB and a motion encoder, their fusion, a mask decoder and a classifier."""
 
-from itertools import pairwise
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -11,7 +10,7 @@ from osnbench.core.settings import Settings
 from osnbench.models.networks.layers.backbone import Backbone
 from osnbench.models.networks.layers.blocks import (
     convolution,
-    deconvolution,
+    mask_decoder,
     mlp_classifier,
     resized,
 )
@@ -25,7 +24,6 @@ class Stream(Settings):
     backbone: str
     depth: PositiveInt | None = None  # HRNet's stages or a Transformer's blocks; None: all
     frozen: NonNegativeInt = 0  # how many of them keep their pretrained weights
-    norms_only: bool = False
     scale: float = Field(1.0, gt=0, le=1)  # of the input; a motion field has little detail
 
     @model_validator(mode="after")
@@ -79,7 +77,7 @@ class _StreamEncoder(nn.Module):
         self.side = round(self.side * stream.scale)
         if name.startswith("vit_"):
             self.backbone = TransformerBlocks(
-                name, pretrained, self.side, stream.depth, stream.frozen, stream.norms_only
+                name, pretrained, self.side, stream.depth, stream.frozen
             )
         else:
             self.backbone = Backbone(name, pretrained, self.side)
@@ -104,11 +102,7 @@ class StDdl(nn.Module):
             self.fusion = (
                 FusionAttention(width, options.heads) if attention else Concatenation(width)
             )
-        sizes = (width, *options.decoder)
-        self.decoder = nn.Sequential(
-            *(deconvolution(*pair) for pair in pairwise(sizes)),
-            nn.Conv2d(sizes[-1], 1, 3, padding=1),
-        )
+        self.decoder = mask_decoder((width, *options.decoder))
         self.classifier = mlp_classifier(width, width)
 
     def _fused(self, batch: Batch) -> Tensor:

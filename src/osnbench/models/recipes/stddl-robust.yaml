@@ -1,26 +1,37 @@
-extends: stddl-small
 card:
   title: ST-DDL, robust
   source: osnbench
   input: One RGB face crop at a time.
-  known: ""
-  chosen: ST-DDL's decoder and classifier on DINOv2, trained on self-blends and platform channels.
-  reported: ""
-input: {size: 140, margin: 1.3, motion: null, protocol: clips16x2}
+  known: >-
+    Ours, so there is no source to follow. It uses DINOv2 (Oquab et al., arXiv 2304.07193) and the
+    idea of Self-Blended Images (Shiohara and Yamasaki, CVPR 2022).
+  chosen: >-
+    A frozen DINOv2-S takes the place of both HRNets, and one linear unit on each patch of the face
+    takes that of the classifier; the mask decoder stays. It trains on fakes beside their own
+    reals, on self-blends, on the facebook channel and under strong changes of colour, sharpness
+    and compression. It reads no motion, so repeated frames cannot starve it.
+input: {size: 196, margin: 1.3, protocol: clips16x2}
 network:
-  rgb: {backbone: vit_small_patch14_dinov2.lvd142m, depth: 12, frozen: 0}
-  motion: null
-  width: 128
+  kind: patch_probe
+  backbone: vit_small_patch14_dinov2.lvd142m
+  blocks: [5, 7, 9, 11]
 augment:
   - flip
   - affine
-  - colour
-  - {kind: compress, probability: 0.4, min_quality: 30, min_scale: 0.5, codecs: [jpeg, webp]}
+  - {kind: colour, saturation: 0.6, tint: 0.15, gamma: 0.5}
+  - {kind: blur, probability: 0.5, sigma: 2.5, sharpen: 0.35}
+  - {kind: compress, probability: 0.3, min_quality: 30, min_scale: 0.4}
+losses: [{kind: label, weight: 0.5}, mask]
 training:
-  steps: 800
-  learning_rate: 1.0e-3
-  backbone_rate: 0.03
+  steps: 600
+  learning_rate: 2.0e-3
+  warmup: 0.05
   validations: 1
   channels: [facebook]
-  self_blended: 0.5
-  paired: 0.75
+  self_blended: 0.35
+  weakest_blend: 0.5
+  paired: 0.5
+small:
+  input: {size: 140, protocol: null}
+  network: {blocks: [5, 7, 9]}
+  training: {steps: 200, learning_rate: 3.0e-3, channels: []}

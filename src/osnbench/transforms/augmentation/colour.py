@@ -1,4 +1,4 @@
-"""Brightness, contrast, saturation and tint."""
+"""Brightness, contrast, saturation, tint and gamma."""
 
 from dataclasses import replace
 
@@ -19,6 +19,7 @@ class Options(Settings):
     contrast: Probability = 0.2
     saturation: Probability = 0.3
     tint: Probability = 0.05  # of each of R, G and B alone
+    gamma: Probability = 0.0
 
 
 def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
@@ -29,4 +30,9 @@ def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
     mix = saturation * np.eye(3) + (1 - saturation) * _LUMA
     gains = brightness * np.array(tint)[:, None]
     matrix = gains * np.column_stack([contrast * mix, np.full(3, 128 * (1 - contrast))])
-    return replace(sample, images=np.stack([cv2.transform(f, matrix) for f in sample.images]))
+    images = [cv2.transform(image, matrix) for image in sample.images]
+    if options.gamma:
+        exponent = np.exp(rng.uniform(-options.gamma, options.gamma))
+        curve = (255 * np.linspace(0, 1, 256) ** exponent).round().astype(np.uint8)
+        images = [cv2.LUT(image, curve) for image in images]
+    return replace(sample, images=np.stack(images))

@@ -1,6 +1,5 @@
 """The first blocks of a vision Transformer, such as DINOv2, as a map of patch features."""
 
-from torch import nn
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.models.networks.layers.backbone import Backbone
@@ -26,11 +25,6 @@ class TransformerBlocks(Backbone):
         for block in model.blocks:
             # With this few patches, plain products beat the fused kernel's gradient on a CPU.
             block.attn.fused_attn &= model.patch_embed.num_patches > _FEW_PATCHES
-        if norms_only:
-            model.requires_grad_(False)
-            for layer in model.modules():
-                if isinstance(layer, nn.LayerNorm):
-                    layer.requires_grad_(True)
         if frozen:
             # With nothing to train below them, no gradient has to pass through frozen blocks.
             for parameter in model.parameters(recurse=False):
