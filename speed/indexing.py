@@ -96,9 +96,7 @@ def main(scratch):
                 index_datasets(datasets, base=Path(), store=Store(scratch / ".store"), jobs=1)
     for size in (12, 50):
         alike, halved = (share_found(size, factor, rng) for factor in (1, 0.5))
-        print(
-            f"{size} a class, shortcut found: {alike:.0%} if alike, {halved:.0%} at half the bitrate"
-        )
+        print(f"{size} a class: shortcut in {alike:.0%} if alike, {halved:.0%} at half the bitrate")
 
 
 if __name__ == "__main__":

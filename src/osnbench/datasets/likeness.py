@@ -10,7 +10,6 @@ MOST_DIFFERENT_BITS = 32
 
 _SIDE, _FREQUENCIES = 64, 16
 _LEAST_CONTRAST = 4
-_PAIRS_AT_ONCE = 2_000_000
 
 
 def picture_hash(rgb: np.ndarray) -> str | None:
@@ -31,10 +30,10 @@ def look_alikes(hashes: Sequence[str], others: Sequence[str]) -> Iterator[tuple[
         np.frombuffer(bytes.fromhex("".join(side)), np.uint64).reshape(-1, 4).T.copy()
         for side in (hashes, others)
     )
-    step = max(_PAIRS_AT_ONCE // len(others), 1)
-    for start in range(0, len(hashes), step):
-        distances = np.zeros((len(words[0, start : start + step]), len(others)), np.uint16)
-        for word, other_word in zip(words[:, start : start + step], other_words, strict=True):
-            distances += np.bitwise_count(word[:, None] ^ other_word)
-        for row in np.flatnonzero(distances.min(axis=1) <= MOST_DIFFERENT_BITS):
-            yield start + int(row), int(distances[row].argmin())
+    for position, own in enumerate(words.T):
+        # Half of the bits rule out nearly all pairs.
+        half = np.bitwise_count(own[0] ^ other_words[0]) + np.bitwise_count(own[1] ^ other_words[1])
+        near = np.flatnonzero(half <= MOST_DIFFERENT_BITS)
+        distances = np.bitwise_count(own[:, None] ^ other_words[:, near]).sum(axis=0)
+        if near.size and distances.min() <= MOST_DIFFERENT_BITS:
+            yield position, int(near[distances.argmin()])

@@ -31,7 +31,7 @@ from osnbench.datasets.likeness import look_alikes
 from osnbench.datasets.overlaps import Shared, find_overlaps
 from osnbench.datasets.planning import plan
 
-VERSION = 2
+VERSION = 3
 SAMPLE_PROTOCOL = "frames4"
 
 

@@ -52,12 +52,12 @@ def _check(scope: str, rows: pd.DataFrame) -> Shortcut:
         for name in categories
     ]
     everything = np.column_stack([numbers, *(_one_hot(categories[name]) for name in categories)])
-    cues.append(_cue(COMBINED, _held_out_scores(everything, is_fake, groups, 30), is_fake, "", ""))
+    cues.append(_combined_cue(everything, is_fake, groups))
     cues.sort(key=lambda cue: (not cue.is_shortcut, -cue.auc))
 
     n_real, n_fake = int((~is_fake).sum()), int(is_fake.sum())
     # With so few videos, even a perfect cut could be chance.
-    can_tell = _p_value(np.arange(len(rows)), np.arange(len(rows)) >= n_real) < SIGNIFICANT
+    can_tell = _rank_test(np.arange(len(rows)), np.arange(len(rows)) >= n_real) < SIGNIFICANT
     return Shortcut(
         scope=scope,
         verdict="found" if cues[0].is_shortcut else "none" if can_tell else "too few videos",
@@ -95,7 +95,17 @@ def _rate_control(settings: str) -> str:
 def _numeric_cue(name: str, values: pd.Series, is_fake: np.ndarray) -> Cue:
     scores = values.to_numpy(float)
     real, fake = (f"median {np.median(scores[side]):.4g}" for side in (~is_fake, is_fake))
-    return _cue(name, scores if auc(is_fake, scores) >= 0.5 else -scores, is_fake, real, fake)
+    strength = auc(is_fake, scores)
+    return _cue(name, max(strength, 1 - strength), _rank_test(scores, is_fake), real, fake)
+
+
+def _combined_cue(features: np.ndarray, is_fake: np.ndarray, groups: np.ndarray) -> Cue:
+    from scipy.stats import norm
+
+    scores = _held_out_scores(features, is_fake, groups, trees=30)
+    # Two videos in different folds each shape the other's score, which doubles the variance.
+    z_score = norm.isf(_rank_test(scores, is_fake) / 2) / math.sqrt(2)
+    return _cue(COMBINED, auc(is_fake, scores), 2 * norm.sf(z_score), "", "")
 
 
 def _set_apart(rows: pd.DataFrame) -> set[str]:
@@ -118,10 +128,11 @@ def _category_cue(
     name: str, values: pd.Series, is_fake: np.ndarray, groups: np.ndarray, set_apart: bool
 ) -> Cue:
     real, fake = _commonest(values[~is_fake]), _commonest(values[is_fake])
+    p_value = _count_test(values, is_fake)
     if set_apart:
-        cue = _cue(name, is_fake.astype(float), is_fake, real, fake)
-        return cue.model_copy(update={"is_shortcut": True})
-    return _cue(name, _held_out_scores(_one_hot(values), is_fake, groups, 1), is_fake, real, fake)
+        return Cue(name=name, auc=1, p_value=p_value, real=real, fake=fake, is_shortcut=True)
+    scores = _held_out_scores(_one_hot(values), is_fake, groups, trees=1)
+    return _cue(name, auc(is_fake, scores), p_value, real, fake)
 
 
 def _commonest(values: pd.Series) -> str:
@@ -129,8 +140,7 @@ def _commonest(values: pd.Series) -> str:
     return str(value) if share == 1 else f"{value} ({share:.0%})"
 
 
-def _cue(name: str, scores: np.ndarray, is_fake: np.ndarray, real: str, fake: str) -> Cue:
-    strength, p_value = auc(is_fake, scores), _p_value(scores, is_fake)
+def _cue(name: str, strength: float, p_value: float, real: str, fake: str) -> Cue:
     # Held-out scores can come out below chance, which a detector could not use either.
     if strength <= 0.5:
         strength, p_value = 0.5, 1.0
@@ -140,14 +150,24 @@ def _cue(name: str, scores: np.ndarray, is_fake: np.ndarray, real: str, fake: st
     )
 
 
-def _p_value(scores: np.ndarray, is_fake: np.ndarray) -> float:
+def _rank_test(scores: np.ndarray, is_fake: np.ndarray) -> float:
     from scipy.stats import mannwhitneyu
 
     if np.ptp(scores) == 0:
         return 1.0
-    # With ties the test is approximate, and can claim more than so few videos allow.
-    least = 2 / math.comb(len(scores), int(is_fake.sum()))
-    return max(float(mannwhitneyu(scores[is_fake], scores[~is_fake]).pvalue), least)
+    return max(mannwhitneyu(scores[is_fake], scores[~is_fake]).pvalue, _least_p_value(is_fake))
+
+
+def _count_test(values: pd.Series, is_fake: np.ndarray) -> float:
+    from scipy.stats import chi2_contingency
+
+    counts = pd.crosstab(values.to_numpy(), is_fake)
+    return max(chi2_contingency(counts).pvalue, _least_p_value(is_fake))
+
+
+def _least_p_value(is_fake: np.ndarray) -> float:
+    """Of a clean cut. The tests are approximate, and can claim more than so few videos allow."""
+    return min(2 / math.comb(len(is_fake), int(is_fake.sum())), 1.0)
 
 
 def _one_hot(values: pd.Series) -> np.ndarray:
