@@ -12,7 +12,7 @@ from helpers.detectors import made_once
 TINY_MODEL = {
     "recipe": "stddl-small",
     "overrides": {
-        "input": {"size": 32},
+        "input": {"size": 64},
         "pretrained": False,
         "training": {"steps": 4, "batch_size": 4},
     },

@@ -1,4 +1,4 @@
-"""Each fault ends in a clear message or a recovery, and then in the tables of an undisturbed run."""
+"""Each fault ends in a clear message or a recovery, and then in an undisturbed run's tables."""
 
 import resource
 import shutil

@@ -130,7 +130,7 @@ def test_add_keeps_comments_and_refuses_what_fits_no_layout(tmp_path):
 
     refused = osnbench("add", data, cwd=root, check=False)
     assert (
-        refused.returncode == 1 and "DFDC" in refused.stderr and "Traceback" not in refused.stderr
+        refused.returncode == 1 and "dfdc" in refused.stderr and "Traceback" not in refused.stderr
     )
     assert (root / "params.yaml").read_text() == before
 

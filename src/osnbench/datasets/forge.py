@@ -1,9 +1,10 @@
 """Builds a labelled training set from real videos, by self-blending some of their faces."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ from osnbench.transforms.faces.tracking import track_frames
 
 VERSION = 1
 
+_BITS_PER_PIXEL = 0.25
+
 # A picture, and the anchors of each face in it by track.
 TrackedFrame = tuple[np.ndarray, Mapping[int, np.ndarray]]
 
@@ -36,7 +39,7 @@ class PairPaths:
 
 
 def write_pair(
-    frames: Iterable[TrackedFrame],
+    frames: Iterator[TrackedFrame],
     fps: float | Fraction,
     paths: PairPaths,
     rng: np.random.Generator,
@@ -46,13 +49,18 @@ def write_pair(
 ) -> None:
     """Write the frames as they are and forged. Both are encoded alike, or that would be a cue."""
     blends: dict[int, SelfBlend | None] = {}
+    first = next(frames)
+    # At constant quality, a blend's smoothing would show in the size of its file.
+    bitrate_kbps = round(_BITS_PER_PIXEL * first[0][..., 0].size * fps / 1000)
     with ExitStack() as stack:
         real, fake = (
-            stack.enter_context(VideoWriter(path, fps, audio_from=audio_from))
+            stack.enter_context(
+                VideoWriter(path, fps, bitrate_kbps=bitrate_kbps, audio_from=audio_from)
+            )
             for path in (paths.real, paths.fake)
         )
         masks = paths.mask and stack.enter_context(VideoWriter(paths.mask, fps, lossless=True))
-        for number, (image, faces) in enumerate(frames):
+        for number, (image, faces) in enumerate(chain([first], frames)):
             _cast_new_faces(blends, list(faces), rng, strength)
             real.write(image)
             mask = np.zeros(image.shape[:2], bool)
