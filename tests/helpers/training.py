@@ -114,6 +114,8 @@ def quick_recipe(name="efficientnet-small", **training):
             holder["backbone"] = tiny
             if holder is not network:
                 holder |= {"depth": 2, "frozen": 0, "scale": 1}
+    if "blocks" in network and "backbone" in network:
+        network["blocks"] = [1, 2]
     settings["input"] |= {"size": SIZE, "margin": None, "protocol": None}
     settings["training"] |= {"steps": 4, "batch_size": 8, "validations": 1, "backbone_rate": 1}
     settings["training"] |= {"learning_rate": 5e-3, "precision": "float32"}

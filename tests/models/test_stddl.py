@@ -11,8 +11,8 @@ from scipy.special import erf, softmax
 from osnbench.core.errors import OsnbenchError
 from osnbench.models.losses import consistency, label, mask
 from osnbench.models.networks.common_features import triplet_loss
-from osnbench.models.networks.fakelocator import face_attention
 from osnbench.models.networks.layers.backbone import create_timm
+from osnbench.models.networks.layers.blocks import near_landmarks
 from osnbench.models.networks.layers.contract import Prediction
 from osnbench.models.networks.layers.fusion import FusionAttention
 from osnbench.models.networks.layers.hrnet import FinestBranch
@@ -140,8 +140,8 @@ def test_wavelet_bands_are_haar_filters_without_decimation():
 
 
 def test_face_attention_peaks_on_the_landmarks():
-    attention = face_attention(torch.tensor([0.85, 0.25]).expand(1, 68, 2), 10)[0, 0]
-    assert attention[2, 8] == pytest.approx(1) and attention[8, 2] == pytest.approx(0.5)
+    attention = near_landmarks(torch.tensor([0.85, 0.25]).expand(1, 68, 2), 10)[0, 0]
+    assert attention[2, 8] == pytest.approx(1) and attention[8, 2] == pytest.approx(0, abs=1e-6)
 
 
 def test_the_triplet_loss_is_torchs_over_all_triplets():

@@ -1,6 +1,6 @@
-"""Binary cross-entropy of the mask, and optionally Dice, on the clips whose mask is known."""
+"""Binary cross-entropy of the mask on the clips whose mask is known."""
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import PositiveFloat
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -12,7 +12,6 @@ from osnbench.models.networks.layers.contract import Batch, Prediction
 
 class Options(Settings):
     weight: PositiveFloat = 1.0
-    dice: NonNegativeFloat = 0.0
 
 
 def loss(prediction: Prediction, batch: Batch, options: Options) -> Tensor:
@@ -23,9 +22,4 @@ def loss(prediction: Prediction, batch: Batch, options: Options) -> Tensor:
     # Weights, not indexing: the decoder stays in the graph when no mask is known.
     known = batch["has_mask"].float()
     entropy = binary_cross_entropy_with_logits(logits, truth, reduction="none").mean((1, 2, 3))
-    total = options.weight * (entropy * known).sum() / known.sum().clamp(min=1)
-    if options.dice:
-        predicted, truth = (maps * known.view(-1, 1, 1, 1) for maps in (logits.sigmoid(), truth))
-        overlap = (2 * (predicted * truth).sum() + 1) / (predicted.sum() + truth.sum() + 1)
-        total = total + options.dice * (1 - overlap)
-    return total
+    return options.weight * (entropy * known).sum() / known.sum().clamp(min=1)

@@ -1,5 +1,6 @@
 """The first blocks of a vision Transformer, such as DINOv2, as a map of patch features."""
 
+from timm.models import VisionTransformer
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.models.networks.layers.backbone import Backbone
@@ -9,16 +10,12 @@ _FEW_PATCHES = 256
 
 class TransformerBlocks(Backbone):
     def __init__(
-        self,
-        name: str,
-        pretrained: bool,
-        size: int,
-        depth: int | None,
-        frozen: int,
-        norms_only: bool,
+        self, name: str, pretrained: bool, size: int, depth: int | None, frozen: int
     ) -> None:
         super().__init__(name, pretrained, size)
         model = self.model
+        if not isinstance(model, VisionTransformer):
+            raise OsnbenchError(f"{name} is not a plain vision Transformer, such as timm's vit_...")
         if depth and depth > len(model.blocks):
             raise OsnbenchError(f"{name} has {len(model.blocks)} blocks, not {depth}")
         model.blocks = model.blocks[:depth]
