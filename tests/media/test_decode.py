@@ -77,6 +77,14 @@ def test_every_display_matrix_is_applied(tmp_path, block, turn):
     np.testing.assert_array_equal(next(read_frames(path)).rgb(), turn(upright))
 
 
+@pytest.mark.parametrize("options", ["", BT709, "-pix_fmt yuvj420p"])
+def test_rgb_is_within_a_level_of_ffmpegs_accurate_conversion(tmp_path, options):
+    path = pattern(tmp_path / "video.mp4", options, size="190x106", seconds=0.04)
+    accurate = "scale=flags=neighbor+accurate_rnd+full_chroma_int,format=rgb24"
+    expected = shown_by_ffmpeg(path, accurate)[0][0].astype(int)
+    assert np.abs(next(read_frames(path)).rgb() - expected).max() <= 1
+
+
 def test_an_edit_list_hides_the_frames_before_the_cut(tmp_path):
     whole = numbered(tmp_path / "whole.mp4", 60, 25, "-g 50 -sc_threshold 0")
     ffmpeg("-ss 0.8 -i", whole, "-c copy", tmp_path / "cut.mp4")
@@ -123,6 +131,7 @@ def test_a_change_of_size_midway_keeps_the_first_size(tmp_path):
         ("hevc.mp4", "-c:v libx265 -x265-params keyint=12:pools=none:frame-threads=1"),
         ("vp9.webm", "-g 12 -cpu-used 5"),
         ("mpeg2.ts", "-g 12 -bf 2"),
+        ("mpeg4.mp4", "-c:v mpeg4 -g 12 -bf 2"),
     ],
     ids=lambda param: param[0],
 )

@@ -35,6 +35,13 @@ def test_colour_and_rate_survive_and_bytes_repeat(tmp_path):
     assert float(audio["duration"]) == pytest.approx(float(video["duration"]), abs=0.03)
 
 
+def test_a_constant_bitrate_does_not_follow_the_content(tmp_path):
+    busy, _ = shown_by_ffmpeg(pattern(tmp_path / "source.mp4", seconds=4))
+    for images in (busy, np.zeros_like(busy)):
+        path = write(tmp_path / "video.mp4", images, bitrate_kbps=100)
+        assert int(streams(path)["video"]["bit_rate"]) == pytest.approx(100_000, rel=0.08)
+
+
 def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "video.mp4").write_text("old")
     with pytest.raises(ValueError, match="follows frames of"):

@@ -104,7 +104,7 @@ class Mp4Output:
         while self._audio and self._audio_end_s < video_end_s:
             if (sound := next(self._sound, None)) is None:
                 break
-            self._audio_end_s = (sound.pts + sound.samples) / sound.sample_rate
+            self._audio_end_s = ((sound.pts or 0) + sound.samples) / sound.sample_rate
             self._encode(self._audio_stream, sound)
 
     def _add_video(self, track: VideoTrack) -> Any:
@@ -138,6 +138,7 @@ class Mp4Output:
 class VideoWriter:
     """Writes RGB or grey arrays as H.264. A context manager: the file appears whole or not at all.
 
+    `bitrate_kbps` gives a constant bitrate in place of `crf`.
     `lossless` keeps grey pictures, such as masks, exactly, and colour to within rounding.
     """
 
@@ -147,12 +148,22 @@ class VideoWriter:
         fps: float | Fraction,
         *,
         crf: float = 18,
+        bitrate_kbps: int | None = None,
         lossless: bool = False,
         audio_from: Path | AudioTrack | None = None,
     ) -> None:
         self._path, self._lossless, self._audio_from = path, lossless, audio_from
         self._rate = Fraction(fps).limit_denominator(10_000)
-        self._quality = {"qp": "0"} if lossless else {"crf": str(crf)}
+        self._options = {"preset": "veryfast", "x264-params": X264_REPEATABLE}
+        if lossless:
+            self._options["qp"] = "0"
+        elif bitrate_kbps:
+            self._options |= dict.fromkeys(("b", "maxrate"), f"{bitrate_kbps}k")
+            # A short buffer and filler make even a brief clip's size independent of its content.
+            self._options["bufsize"] = f"{max(bitrate_kbps // 2, 1)}k"
+            self._options["x264-params"] += ":filler=1"
+        else:
+            self._options["crf"] = str(crf)
         self._stack = ExitStack()
         self._written = 0
 
@@ -180,7 +191,7 @@ class VideoWriter:
         full_chroma = width % 2 or height % 2 or (self._lossless and image.ndim == 3)
         track = VideoTrack(
             "libx264",
-            {"preset": "veryfast", "x264-params": X264_REPEATABLE, **self._quality},
+            self._options,
             (width, height),
             self._rate,
             1 / self._rate,

@@ -24,7 +24,9 @@ MAX_FRAMES = 500_000
 
 # In these, each packet is one frame and carries its time. All else must be decoded to be counted.
 _TIMED_CONTAINERS = ("mov", "matroska")
-_ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1")
+_ONE_FRAME_A_PACKET = ("h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1", "mpeg4")
+# MPEG-4 part 2 marks a repeated frame with a packet this small, which decodes to nothing.
+_PLACEHOLDER_BYTES = 20
 _MAX_REORDERING = 16
 
 _ENCODER_SETTINGS = re.compile(rb"(?:x264 - core |x265 \(build |bvc\w+ v)\d[ -~]+")
@@ -107,7 +109,9 @@ def probe(path: Path) -> VideoInfo:
         if display.width * display.height > MAX_PIXELS:
             raise VideoError(f"too large: {display.width}x{display.height} is over the limit of 8K")
         nominal_rate = Fraction(stream.guessed_rate or 25)
-        index = _index_packets(scan, first) if _packets_are_frames(container, stream) else None
+        index = (
+            _index_packets(scan, first) if _packets_are_frames(container, stream, scan) else None
+        )
         if index:
             times = (index.pts - index.pts[0]) * float(stream.time_base or 0)
             keyframes = np.flatnonzero(index.packet == index.keyframe_packet)
@@ -138,7 +142,7 @@ def _scan_packets(
 ) -> tuple[np.ndarray, str | None]:
     rows: list[tuple] = []
     head = stream.codec_context.extradata or b""
-    played = 0
+    played = 0.0
     tick_s = float(stream.time_base or 0)
     for packet in packets(container, stream):
         if not rows:
@@ -163,10 +167,14 @@ def _check_length(n_frames: int, duration_s: float) -> None:
         )
 
 
-def _packets_are_frames(container: InputContainer, stream: av.VideoStream) -> bool:
+def _packets_are_frames(
+    container: InputContainer, stream: av.VideoStream, scan: np.ndarray
+) -> bool:
+    codec = stream.codec_context.codec.canonical_name
     return (
         container.format.name.split(",")[0] in _TIMED_CONTAINERS
-        and stream.codec_context.codec.canonical_name in _ONE_FRAME_A_PACKET
+        and codec in _ONE_FRAME_A_PACKET
+        and not (codec == "mpeg4" and scan["size"].min() <= _PLACEHOLDER_BYTES)
     )
 
 

@@ -97,7 +97,7 @@ def _read(path: Path) -> Video:
         stamp = read_stamp(image := frame.rgb())
         numbers.append(stamp.frame if stamp else None)
         mixed.append(is_mixture(image))
-    mixed_share = float(np.mean(mixed or [0]))
+    mixed_share = float(np.mean(mixed or [False]))
     return Video(path, sha256_of(path), info, np.array(small), probe_id, numbers, mixed_share)
 
 

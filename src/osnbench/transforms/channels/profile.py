@@ -39,7 +39,7 @@ class Section(Settings):
                 raise ValueError(f"assumed: {unknown_name('key', name, known)}")
         return self
 
-    def values(self, **selection: bool) -> dict[str, Any]:
+    def values(self, **selection: Any) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_NOTES, **selection)
 
     def is_assumed(self, name: str) -> bool:

@@ -71,8 +71,8 @@ def face_quality(source: Path, outputs: Mapping[Channel, Path]) -> dict[str, Rec
     pairs: dict[Channel, dict[int, int]] = {}
     for channel, output_info in output_infos.items():
         shown = source_frames(channel, info, output_info)
-        picks = np.searchsorted(shown, moments.astype(int)).clip(max=len(shown) - 1)
-        pairs[channel] = {int(pick): int(shown[pick]) for pick in picks}
+        nearest = np.searchsorted(shown, moments.astype(int)).clip(max=len(shown) - 1)
+        pairs[channel] = {int(pick): int(shown[pick]) for pick in nearest}
     wanted = {index for picks in pairs.values() for index in picks.values()}
     faces = {frame.index: _faces(frame.rgb()) for frame in read_frames(source, wanted, info=info)}
     qualities = {}
