@@ -22,7 +22,7 @@ def samples(draw):
 @given(samples())
 def test_each_resample_equals_scikit_learn_on_the_repeated_rows(sample):
     is_fake, scores, groups, weights = sample
-    curves = Ranking(is_fake, scores, groups).curves(weights.astype(float))
+    curves = Ranking(is_fake, scores, groups).curves(weights.astype(np.int32))
     found = [
         curves.auc(),
         curves.average_precision(),

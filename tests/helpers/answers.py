@@ -11,6 +11,7 @@ from osnbench.core.schemas.results import PIXELS, PREDICTIONS, TRACKS
 
 QUICK = ScoreSettings(resamples=200)
 CHANNELS = {"original": 1.0, "facebook": 0.8, "whatsapp": 0.5}
+HOSTILE = "=1+1 <img src=x onerror=alert(1)> | [a](b) \\input{x} $_^$ & *%* \x1b[2J"
 
 
 def simulate(models, channels=CHANNELS, groups=30, dataset="faces", seed=0):

@@ -38,8 +38,8 @@ class Ranking:
         self.fakes_down_to = self.fakes_in_cut[tier[fakes] + 1]
 
     def curves(self, weights: np.ndarray | None = None) -> "Curves":
-        """One curve for each row of `weights`, which says how often each group counts."""
-        return Curves(self, np.ones((1, 1)) if weights is None else weights)
+        """One curve for each row of `weights`, whole numbers of times that each group counts."""
+        return Curves(self, np.ones((1, 1), np.int32) if weights is None else weights)
 
 
 class Curves:
@@ -55,8 +55,8 @@ class Curves:
         # A tied real is in one of the two counts, so it counts half.
         outranked_by = self._running_reals.take(self._ranking.reals_above, axis=1)
         outranked_by += self._false_alarms
-        wrong_pairs = np.vecdot(self._fakes, outranked_by) / 2
-        return np.maximum(1 - wrong_pairs / (self._n_fakes * self._n_reals), 0)
+        wrong_pairs = np.vecdot(self._fakes, outranked_by, dtype=float) / 2
+        return 1 - wrong_pairs / (self._n_fakes * self._n_reals)
 
     def average_precision(self) -> np.ndarray:
         hits = self._running_fakes.take(self._ranking.fakes_down_to, axis=1)
@@ -125,5 +125,6 @@ def best_threshold(is_fake: ArrayLike, scores: ArrayLike) -> float | None:
 
 def _running(weights: np.ndarray) -> np.ndarray:
     running = np.zeros((len(weights), weights.shape[1] + 1), weights.dtype)
-    np.cumsum(weights, axis=1, out=running[:, 1:])
+    # On 32-bit integers this is several times as fast as on floats.
+    np.cumsum(weights, axis=1, dtype=weights.dtype, out=running[:, 1:])
     return running

@@ -22,7 +22,7 @@ _LEGEND = (
 def print_leaderboard(results_dir: Path) -> None:
     scores = Scores.read(results_dir)
     found = cut_into_views(scores, PREDICTIONS.read(results_dir / "predictions.parquet"))
-    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
     # The mean over datasets goes last, where it stays on the screen.
     for view in sorted(found, key=lambda view: view.dataset is None):
         print(*_lines(view, width), "", sep="\n")
@@ -37,7 +37,7 @@ def _lines(view: View, width: int) -> Iterator[str]:
     rows = [["", "worst", "mean", *view.channels]]
     for ranked in view.ranking:
         rows += _entry_rows(view, ranked) if ranked["entry"] in view.entries else []
-    rows = [[printable(cell) for cell in row] for row in rows]
+    rows = [[_shortened(printable(cell), width // 2) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     blocks: list[list[int]] = [[]]
     for column in range(1, len(widths)):
@@ -82,6 +82,11 @@ def _entry_rows(view: View, ranked: Row) -> Iterator[list[str]]:
     for name, cells in extras.items():
         if any(row and row["value"] is not None for row in cells):
             yield [f"     {name}", "", "", *map(_value, cells)]
+
+
+def _shortened(name: str, room: int) -> str:
+    """Names that differ often do so at the end, as in a seed."""
+    return name if len(name) <= room else f"{name[: room - 15]}...{name[-12:]}"
 
 
 def _value(row: Row | None) -> str:

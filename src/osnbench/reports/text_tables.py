@@ -64,19 +64,18 @@ def latex(table: Table, notices: Sequence[str] = ()) -> str:
 
     alignment = "".join("r" if table.is_numeric(c) else "l" for c in range(len(table.columns)))
     lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}",
+        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}",
         r"\centering",
         f"\\caption{{{text(' '.join([table.caption, *table.notes, *notices]))}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         f"\\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         " & ".join(map(text, table.columns)) + r" \\",
         r"\midrule",
         *(" & ".join(map(show, row)) + r" \\" for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"

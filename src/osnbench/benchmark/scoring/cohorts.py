@@ -91,11 +91,11 @@ def labelled_answers(predictions: pd.DataFrame) -> pd.DataFrame:
         ["group", "label", "compression", "face_px"]
     ].first()
     videos["group"] = videos["group"].astype("str").fillna(videos["video_id"])
-    videos["video_number"] = range(len(videos))
+    videos = videos.assign(video_number=range(len(videos)), group_number=0, level="")
     for _, dataset in videos.groupby("dataset"):
         videos.loc[dataset.index, "group_number"] = pd.factorize(dataset["group"], sort=True)[0]
         videos.loc[dataset.index, "level"] = _levels(dataset)
-    videos = videos.assign(compression=videos["level"]).astype({"group_number": int})
+    videos = videos.assign(compression=videos["level"])
     shared = ["group", "compression", "face_px"]
     return rows.drop(columns=shared).merge(
         videos[[*_VIDEO, *shared, "video_number", "group_number"]], on=_VIDEO

@@ -5,7 +5,7 @@ All models and channels of a dataset share the same resamples, so every differen
 
 import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -22,6 +22,12 @@ _CHUNK_CELLS = 1 << 18  # a chunk of weights stays in the processor's cache
 # Element 0 is the statistic on the data; the rest are its resamples, NaN where undefined.
 Samples = np.ndarray
 Scale = Literal["share", "correlation", "positive", "difference"]
+_RANGES = {
+    "share": (0, 1),
+    "correlation": (-1, 1),
+    "positive": (0, math.inf),
+    "difference": (-1, 1),
+}
 
 
 class Resampler:
@@ -34,17 +40,22 @@ class Resampler:
 
     def run(self, statistics: Callable[[np.ndarray], Sequence[np.ndarray]]) -> list[Samples]:
         """Apply `statistics` to rows of group weights: first all ones, then each resample."""
-        step = max(_CHUNK_CELLS // self.n_groups, 4)
         with np.errstate(invalid="ignore", divide="ignore"):
-            parts = [statistics(np.ones((1, self.n_groups)))]
-            for start in range(0, len(self._counts), step):
-                parts.append(statistics(self._counts[start : start + step].astype(np.float32)))
-        return list(np.concatenate(parts, axis=1, dtype=float))
+            parts = [statistics(np.ones((1, self.n_groups), np.int32))]
+            parts += map(statistics, self._chunks(np.int32))
+        return list(np.concatenate(parts, axis=1))
 
     def sums(self, groups: np.ndarray, terms: Mapping[str, Any]) -> dict[str, Samples]:
-        """Each term summed over its rows, which belong to the numbered `groups`."""
+        """Each term summed over its rows, which belong to the numbered `groups`; None counts."""
         totals = np.array([np.bincount(groups, term, self.n_groups) for term in terms.values()])
-        return dict(zip(terms, self.run(lambda weights: list(totals @ weights.T)), strict=True))
+        rough = totals.T.astype(np.float32)  # precise enough for the spread
+        parts = [totals.sum(axis=1), *(weights @ rough for weights in self._chunks(np.float32))]
+        return dict(zip(terms, np.vstack(parts, dtype=float).T, strict=True))
+
+    def _chunks(self, dtype: type) -> Iterator[np.ndarray]:
+        step = max(_CHUNK_CELLS // self.n_groups, 4)
+        for start in range(0, len(self._counts), step):
+            yield self._counts[start : start + step].astype(dtype)
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,8 @@ class Estimate:
     n_groups: int = 0
     scale: Scale = "share"
     undefined: str | None = None
-    tail: float = TAIL  # the chance that the truth lies above the interval
+    # A minimum, an absolute value or an extreme quantile, which noise alone pushes to one side.
+    is_biased: bool = False
 
     @property
     def value(self) -> float:
@@ -67,22 +79,26 @@ class Estimate:
             return math.nan, math.nan
         # Resampling n groups understates their variance by (n - 1) / n.
         error = float(draws.std()) * math.sqrt(self.n_groups / (self.n_groups - 1))
-        return self._limits(error, TAIL)[0], self._limits(error, self.tail)[1]
+        low, high = self._limits(error)
+        # Resampling doubles the variance, so it shows only sqrt(2) - 1 of such a push.
+        bias = (float(draws.mean()) - self.value) / (math.sqrt(2) - 1) if self.is_biased else 0
+        floor, ceiling = _RANGES[self.scale]
+        return max(min(low, low - bias), floor), min(max(high, high - bias), ceiling)
 
-    def _limits(self, error: float, tail: float) -> tuple[float, float]:
-        value, margin = self.value, error * stdtrit(self.n_groups - 1, 1 - tail)
+    def _limits(self, error: float) -> tuple[float, float]:
+        value, margin = self.value, error * float(stdtrit(self.n_groups - 1, 1 - TAIL))
         if self.scale == "positive":
             factor = math.exp(min(margin / value, 50)) if value else 1
             return value / factor, value * factor
-        floor = 0 if self.scale == "share" else -1
+        floor = _RANGES[self.scale][0]
         share = (value - floor) / (1 - floor)
         if error < 1e-6 or not 0 < share < 1:
             # Groups that all agree do not prove that every other group would.
-            margin = max(margin, 1 - tail ** (1 / self.n_groups))
+            margin = max(margin, 1 - TAIL ** (1 / self.n_groups))
         elif self.scale != "difference":
             low, high = _wilson(share, margin / (1 - floor))
             return floor + low * (1 - floor), floor + high * (1 - floor)
-        return max(value - margin, floor), min(value + margin, 1)
+        return value - margin, value + margin
 
     def columns(self) -> dict[str, Any]:
         low, high = (None if math.isnan(limit) else limit for limit in self.interval)
@@ -100,7 +116,7 @@ class Estimate:
         if self.undefined or other.undefined:
             return Estimate(n_videos=other.n_videos, undefined=other.undefined or self.undefined)
         both = _combined([self, other], self.samples - other.samples)
-        return replace(both, scale="difference")
+        return replace(both, scale="difference", is_biased=self.is_biased or other.is_biased)
 
 
 def mean(estimates: Sequence[Estimate]) -> Estimate:
@@ -109,8 +125,7 @@ def mean(estimates: Sequence[Estimate]) -> Estimate:
 
 def worst(estimates: Sequence[Estimate]) -> Estimate:
     lowest = _combined(estimates, np.min([estimate.samples for estimate in estimates], axis=0))
-    # The lowest of several noisy figures tends to be too low, so the upper limit allows for each.
-    return replace(lowest, tail=TAIL / len(estimates))
+    return replace(lowest, is_biased=len(estimates) > 1)
 
 
 def ratio(top: Samples, bottom: Samples) -> Samples:

@@ -90,7 +90,7 @@ class Judged:
         terms = {str(number): excess * (bins == number) for number in range(CALIBRATION_BINS)}
         sums = self.resampler.sums(self.groups, {"all": None, **terms})
         gaps = np.abs([sums[number] for number in terms]).sum(axis=0)
-        return self.of_both_classes(ratio(gaps, sums["all"]))
+        return replace(self.of_both_classes(ratio(gaps, sums["all"])), is_biased=True)
 
 
 def video_metrics(rows: pd.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
@@ -147,6 +147,7 @@ def _ranking_metrics(videos: Judged) -> dict[str, Estimate]:
         return [curves.auc(), curves.average_precision(), curves.equal_error_rate(), recall]
 
     auc, precision, eer, recall = map(videos.of_both_classes, videos.resampler.run(statistics))
+    recall = replace(recall, is_biased=True)
     n_reals, needed = int((~videos.is_fake).sum()), round(1 / LOW_FALSE_POSITIVE_RATE)
     if n_reals < needed and not recall.undefined:
         reason = f"too few reals to measure 1%: {n_reals}, where {needed} are needed"

@@ -25,7 +25,7 @@ NOT_REDISTRIBUTABLE = {
 _ROOT = r"(?:~?/|[A-Za-z]:[/\\]|\\\\|(?:\.\.[/\\])+)"
 _STARTS_AT_ROOT = re.compile(_ROOT)
 # A folder's name may hold spaces, so this takes too much of a message sooner than too little.
-_FOLDERS = re.compile(rf"(?<![^\s'\"(\[=,]){_ROOT}(?=\S)[^'\"\n:;]*[/\\]")
+_FOLDERS = re.compile(rf"(?:(?<![^\s'\"(\[=,])|(?<=file:)){_ROOT}(?=\S)[^'\"\n:;]*[/\\]")
 
 
 def reasons_to_withhold(

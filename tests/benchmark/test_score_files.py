@@ -1,0 +1,128 @@
+import pandas as pd
+import pytest
+from helpers import osnbench
+from helpers.answers import one
+
+from osnbench.benchmark.score_files import answers_from_file, import_scores
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.manifest import MANIFEST
+from osnbench.reports.report import refuse_overwriting
+
+
+def video(video_id, label, split="test", **more):
+    place = {"relative_path": f"{video_id}.mp4", "channel": "original", "group": video_id}
+    return {"dataset": "d", "video_id": video_id, "label": label, "split": split, **place, **more}
+
+
+VIDEOS = [
+    video("real/007", "real"),
+    video("fake/007", "fake"),
+    video("fake/solo", "fake"),
+    video("real/trained", "real", "train"),
+    video("facebook-real/solo", "fake", channel="facebook-real", copy_of="fake/solo"),
+]
+ALL = "video_id,score\nreal/007,0.1\nfake/007,0.9\nfake/solo,0.7\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def scores(text, videos=VIDEOS, split="test"):
+        (path := tmp_path / "mine.csv").write_text(text)
+        rows = answers_from_file(path, MANIFEST.table(videos).to_pandas(), split).predictions
+        return rows.set_index(["video_id", "channel"])
+
+    return scores
+
+
+def test_a_clean_file_draws_no_warning(read, capsys):
+    rows = read(ALL)
+    assert list(rows["score"]) == [0.1, 0.9, 0.7] and set(rows["model"]) == {"mine"}
+    assert capsys.readouterr().err == ""
+
+
+def test_missing_unknown_and_repeated_ids_are_reported_by_count_and_example(read, capsys):
+    rows = read(
+        "video_id,score\nreal/007,0.1\nreal/007,0.1\nghost,1\nghoul,1\nfake/solo,\nreal/trained,0\n"
+    )
+    warnings = capsys.readouterr().err
+    for expected in (
+        "2 unknown ids ('ghost' at line 4, 'ghoul' at line 5)",
+        "1 repeated id ('real/007' at line 3)",
+        "1 missing id ('fake/007')",
+        "1 empty score ('fake/solo')",
+        "1 row ('real/trained' at line 7), as unlabelled or outside the test split",
+    ):
+        assert expected in warnings
+    assert rows["score"].isna().tolist() == [False, True, True]
+    assert rows.loc[("fake/007", "original"), "status"] == "missing from the score file"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ALL + "fake/solo,0.2\n", r"different scores for 1 repeated id \('fake/solo' at line 5\)"),
+        (ALL + "fake/solo.mp4,0.2\n", "different scores"),
+        ("video_id,score\nreal/007,-2.5\n", "outside 0 to 1 in 1 row.*sigmoid"),
+        ("video_id,score\nghost,1\n", "names none of the videos.*'ghost'.*'real/007'"),
+        ("video_id,score\n007.mp4,1\n", "fits several videos"),
+        ("video_id,score\nreal/trained,0\n", "--split all"),
+        ("video_id,score,channel\nreal/007,0,tiktok\nfake/007,1,\n", "no channel, such as line 3"),
+        ("video_id,score\n", "no scores"),
+        ("video_id,label\nreal/007,0\n", "needs a column named score"),
+    ],
+)
+def test_ambiguous_files_are_refused(read, text, message):
+    with pytest.raises(OsnbenchError, match=message):
+        read(text)
+
+
+def test_paths_and_unique_file_names_stand_for_ids(read):
+    rows = read("filename;prob\nreal\\007.MP4;0,1\n./fake/007.mp4;0,9\nsolo.mp4;0,7\n")
+    pd.testing.assert_frame_equal(rows, read(ALL))
+
+
+def test_channels_models_and_real_copies(read):
+    text = "video_id,channel,model,score\nreal/007,TikTok,a,0.2\nfake/solo,facebook-real,b,0.6\n"
+    rows = read(text).reset_index()
+    assert rows.groupby(["model", "channel"]).size().to_dict() == {
+        ("a", "tiktok"): 3,
+        ("b", "facebook-real"): 1,
+    }
+    by_own_id = read(ALL + "facebook-real/solo,0.4\n")["score"]
+    assert (by_own_id["fake/solo", "facebook-real"], by_own_id["fake/solo", "original"]) == (
+        0.4,
+        0.7,
+    )
+
+
+def test_an_id_in_two_datasets_needs_a_dataset_column(read):
+    videos = [video("a", "real"), video("a", "fake", dataset="e")]
+    with pytest.raises(OsnbenchError, match="dataset column"):
+        read("video_id,score\na,0.1\n", videos)
+    assert list(read("video_id,dataset,score\na,e,0.8\na,d,0.1\n", videos)["score"]) == [0.1, 0.8]
+
+
+def test_importing_keeps_the_expected_rows_in_their_order(tmp_path):
+    expected = pd.DataFrame(
+        {"dataset": "d", "video_id": list("baa"), "channel": ["original"] * 2 + ["x"]}
+    )
+    (path := tmp_path / "s.csv").write_text("video_id,model,score\na,m,0.3\nb,m,0.6\nb,other,1\n")
+    assert import_scores(path, expected, "m")["score"].fillna(-1).tolist() == [0.6, 0.3, -1]
+    with pytest.raises(OsnbenchError, match="unknown model 'n'"):
+        import_scores(path, expected, "n")
+
+
+def test_the_command_writes_metrics_and_warns_of_polarity(tmp_path):
+    MANIFEST.write(VIDEOS, manifest := tmp_path / "manifest.parquet")
+    (scores := tmp_path / "s.csv").write_text(
+        "id,score\nreal/007,0.9\nfake/007,0.1\nfake/solo,0.2\n"
+    )
+    done = osnbench("score", scores, "--manifest", manifest, "--out", tmp_path / "out")
+    assert one(pd.read_parquet(tmp_path / "out" / "metrics.parquet"), metric="auc")["value"] == 0
+    assert "polarity" in done.stdout + done.stderr
+
+
+def test_the_users_own_predictions_file_is_never_replaced(tmp_path):
+    pd.DataFrame({"video_id": ["a"], "score": [1.0]}).to_parquet(tmp_path / "predictions.parquet")
+    with pytest.raises(OsnbenchError, match="would replace"):
+        refuse_overwriting([], tmp_path)

@@ -1,0 +1,104 @@
+import json
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from helpers.answers import HOSTILE, QUICK, answers, listed, one
+from markdown_it import MarkdownIt
+
+from osnbench.benchmark.scoring.scores import Scores
+from osnbench.reports.console import print_leaderboard
+from osnbench.reports.dvc_files import write_dvc_files
+from osnbench.reports.notices import DEMO, printable
+from osnbench.reports.report import score_and_report
+from osnbench.reports.views import cut_into_views
+
+
+@pytest.fixture(scope="module")
+def metrics(results):
+    return pd.read_parquet(results / "metrics.parquet").query("dataset == 'faces'")
+
+
+def test_csv_holds_the_exact_figures_and_no_formula(results, metrics):
+    table = pd.read_csv(results / "tables/faces/auc.csv", index_col="Model")
+    row = one(metrics, model="weak", channel="whatsapp", metric="auc")
+    found = table.loc["weak", ["whatsapp", "whatsapp low", "whatsapp high"]]
+    assert list(found) == pytest.approx(list(row[["value", "ci_low", "ci_high"]]), abs=1e-15)
+    assert list(table.index) == ["strong", "'" + printable(HOSTILE), "weak"]
+
+
+def test_markdown_shows_a_name_as_text(results):
+    tokens = MarkdownIt().enable("table").parse((results / "tables/faces/auc.md").read_text())
+    texts = [child for token in tokens for child in token.children or []]
+    assert {child.type for child in texts} == {"text"}
+    assert {printable(HOSTILE), DEMO} <= {child.content for child in texts}
+
+
+def test_latex_shows_a_name_as_text(results):
+    lines = (results / "tables/faces/auc.tex").read_text().splitlines()
+    (row,) = (line for line in lines if line.startswith("=1+1"))
+    assert row.startswith(
+        r"=1+1 \textless{}img src=x onerror=alert(1)\textgreater{} \textbar{} {[}a{]}(b) "
+        r"\textbackslash{}input\{x\} \$\_\textasciicircum{}\$ \& {*}\%{*}  {[}2J & 0."
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_every_latex_table_compiles(results, tmp_path):
+    tables = "\\clearpage\n".join(path.read_text() for path in results.glob("tables/*/*.tex"))
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{tables}\\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_figures_are_pdfs_in_folders_that_a_name_cannot_leave(results):
+    figures = {p.relative_to(results / "figures").as_posix(): p for p in results.rglob("*.pdf")}
+    assert figures.keys() == {
+        *(f"{view}/{chart}.pdf" for view in ("faces", "sent-x") for chart in ("drops", "roc")),
+        "faces/sweeps.pdf",
+        "mean-over-datasets/drops.pdf",
+    }
+    assert all(b"/Type3" not in path.read_bytes() for path in figures.values())
+
+
+def test_the_terminal_board_fits_80_columns_in_plain_text(results, metrics, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    print_leaderboard(results)
+    *lines, _ = capsys.readouterr().out.splitlines()
+    assert all(len(line) <= 80 and line.isprintable() and line.isascii() for line in lines)
+    weak = next(line for line in lines if re.match("3. weak", line)).split()
+    aucs = metrics.query("model == 'weak' and metric == 'auc'").set_index("channel")["value"]
+    assert weak[2] == f"{aucs[['original', 'facebook', 'whatsapp']].min():.3f}"
+    assert "proves the pipeline, not a detector" in re.sub(r"\s+", " ", " ".join(lines))
+
+
+def test_dvc_files_hold_the_same_figures(results, metrics, tmp_path):
+    predictions = pd.read_parquet(results / "predictions.parquet")
+    write_dvc_files(cut_into_views(Scores.read(results), predictions), tmp_path)
+    expected = one(metrics, model="weak", channel="facebook", metric="auc")["value"]
+    tracked = json.loads((tmp_path / "metrics.json").read_text())
+    assert tracked["faces"]["weak"]["auc"]["facebook"] == pytest.approx(expected, abs=1e-5)
+    curve = pd.read_csv(tmp_path / "plots/roc.csv").query("entry == 'faces: weak: facebook'")
+    heights = curve["recall"].rolling(2).mean()
+    assert (heights * curve["false_positive_rate"].diff()).sum() == pytest.approx(
+        expected, abs=0.005
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ([{"score": 0.4}], "No test video has a label"),
+        ([{"label": "fake", "score": 0.9}], "one class only (fakes)"),
+        ([{"label": label, "status": "no face found"} for label in ("real", "fake")], "coverage"),
+    ],
+)
+def test_a_report_with_next_to_nothing_says_so(rows, said, tmp_path, capsys):
+    score_and_report(answers(listed(rows)), QUICK, tmp_path)
+    print_leaderboard(tmp_path)
+    assert said in capsys.readouterr().out
+    assert said in (tmp_path / "leaderboard.html").read_text()
