@@ -1,6 +1,7 @@
 """The whole benchmark for one detector, from a script or notebook."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from osnbench.benchmark.answers import Answers
-from osnbench.benchmark.predict.predictors import Predictor, declared_predictor
+from osnbench.benchmark.predict.predictors import Predictor, declared_predictor, trained_predictor
 from osnbench.benchmark.predict.running import Predictions
 from osnbench.benchmark.predict.tables import describe_run, stored_answers, write_tables
 from osnbench.benchmark.predict.videos import channel_videos
@@ -21,15 +22,16 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.store import Store
-from osnbench.datasets.extraction import FaceSettings, extract
+from osnbench.datasets.extraction import extract
 from osnbench.datasets.extraction.motion import cache_motion
-from osnbench.datasets.extraction.settings import MotionSettings
 from osnbench.datasets.index import default_name, index_dataset
 from osnbench.datasets.planning import plan
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.models.adapters.loading import load_source
-from osnbench.models.entries import ModelEntry, choose_protocol
+from osnbench.models.entries import ModelEntry, ResolvedModel, choose_protocol
+from osnbench.models.recipe import Recipe
+from osnbench.models.training.saved import CARD, read_card
 from osnbench.pipeline.params import Params
 from osnbench.transforms.channels import load_channels
 
@@ -56,31 +58,19 @@ def evaluate(
     out       a folder for the tables of predictions, tracks, pixels and metrics
     cache     where transcodes and faces are kept for the next call; predictions never are
     """
-    checked = _checked(detector)
-    spec = checked.declared.spec
-    asked = {
-        "channels": [channels] if isinstance(channels, str) else channels,
-        "protocol": protocol,
-    }
-    params = Params.parse({k: v for k, v in asked.items() if v is not None}, "evaluate")
-    protocol = choose_protocol(protocol or spec.protocol, spec.length, params.protocol)
-    predictor = declared_predictor(
-        name or _name(detector), params.seed, protocol, checked.declared, "", lambda: checked
-    )
-    faces = FaceSettings.parse(
-        {
-            "max_size": max(spec.size, params.faces.max_size),
-            "margin": max(spec.margin or 1, params.faces.margin),
-        },
-        "the detector's crops",
-    )
+    channels = [channels] if isinstance(channels, str) else channels
+    asked = {"channels": channels, "protocol": protocol}
+    asked = {key: value for key, value in asked.items() if value is not None}
+    prepare = _from_folder if isinstance(detector, str | PathLike) else _from_object
+    predictor, params = prepare(detector, asked)
+    predictor = replace(predictor, name=name or predictor.name)
     root = Path(dataset).expanduser().resolve()
     settings = DatasetSettings.parse({"root": str(root), "split": split}, "evaluate")
     home = Path(cache).expanduser().resolve() if cache else user_cache_path("osnbench") / "evaluate"
     home = home / content_key(str(root))
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):
-        answers = _answer(predictor, settings, params.channels, faces, home, jobs)
+        answers = _answer(predictor, settings, params, home, jobs)
     scores = score(answers, params.score, jobs)
     for message in scores.polarity_warnings():
         warn(message)
@@ -93,20 +83,20 @@ def evaluate(
 def _answer(
     predictor: Predictor,
     dataset: DatasetSettings,
-    channel_names: list[str],
-    faces: FaceSettings,
+    params: Params,
     home: Path,
     jobs: int | None,
 ) -> Answers:
     store, data, root = Store(home / "store"), home / "data", dataset.location(home)
-    channels = load_channels(name for name in channel_names if name != ORIGINAL)
+    faces = params.faces
+    channels = load_channels(name for name in params.channels if name != ORIGINAL)
     manifest = index_dataset(default_name(root), dataset, base=home, store=store, jobs=jobs)
     planned = plan(manifest, channels, [predictor.protocol])
     if not (planned := [video for video in planned if video.row["split"] == "test"]):
         raise OsnbenchError(f'{root} has no test videos; pass split="test" to use every video')
     videos = list(channel_videos(planned, store, extract(planned, faces, store, data, jobs)))
     if predictor.spec.motion:
-        cache_motion(MotionSettings(), store, data, jobs)
+        cache_motion(params.motion, store, data, jobs)
     provenance = describe_run({predictor.name: predictor.provenance}, channels, faces, manifest)
     # An object in memory can change without a trace, so its answers are never kept.
     with TemporaryDirectory() as scratch, Store(Path(scratch)).records("predictions") as stored:
@@ -116,25 +106,44 @@ def _answer(
         return Answers.read(Path(scratch))
 
 
-def _checked(detector: Any) -> CheckedDetector:
-    if isinstance(detector, str | PathLike):
-        from osnbench.models.trained import load_trained
-
-        return CheckedDetector(load_trained(Path(detector).expanduser()))
-    if not isinstance(detector, Mapping):
-        return CheckedDetector(detector)
-    entry = ModelEntry.parse(detector, "the detector")
-    if entry.way_in not in ("detector", "huggingface", "onnx"):
+def _from_folder(path: str | PathLike, asked: dict[str, Any]) -> tuple[Predictor, Params]:
+    """A trained model gets the frames, crops and motion that its threshold was chosen on."""
+    folder = Path(path).expanduser().resolve()
+    if not (folder / CARD).is_file():
         raise OsnbenchError(
-            "evaluate takes `detector`, `huggingface` or `onnx`. A recipe is trained in a "
-            "workspace first, and a score file goes to `osnbench score`"
+            f"{folder} is not a trained model's folder. Other detectors go in as objects, or as "
+            'entries such as {"detector": "module:factory"} and {"onnx": FILE, ...}'
         )
-    return load_source(entry, Path.cwd())
+    card = read_card(folder)
+    own = {key: card[key] for key in ("protocol", "faces", "motion")}
+    params = Params.parse(own | asked, "evaluate")
+    members = Recipe.parse(card["recipe"], str(folder)).networks()
+    length = max(member.input.length for member in members)
+    protocol = choose_protocol(params.protocol, length, params.protocol)
+    model = ResolvedModel(folder.name, card["seed"], protocol, ModelEntry())
+    return trained_predictor(model, folder), params
 
 
-def _name(detector: Any) -> str:
+def _from_object(detector: Any, asked: dict[str, Any]) -> tuple[Predictor, Params]:
     if isinstance(detector, Mapping):
-        detector = detector[ModelEntry(**detector).way_in].rpartition(":")[2]
-    if isinstance(detector, str | PathLike):
-        return Path(detector).name
-    return getattr(detector, "__name__", type(detector).__name__)
+        entry = ModelEntry.parse(detector, "the detector")
+        if entry.way_in not in ("detector", "huggingface", "onnx"):
+            raise OsnbenchError(
+                "evaluate takes `detector`, `huggingface` or `onnx`. Train a recipe first, with "
+                "`osnbench train`; a score file goes to `osnbench score`"
+            )
+        checked = load_source(entry, Path.cwd())
+        name = Path(getattr(entry, entry.way_in).rpartition(":")[2]).name
+        asked = {"protocol": entry.protocol} | asked if entry.protocol else asked
+    else:
+        checked = CheckedDetector(detector)
+        name = getattr(detector, "__name__", type(detector).__name__)
+    spec, stored = checked.declared.spec, Params().faces
+    faces = {
+        "max_size": max(spec.size, stored.max_size),
+        "margin": max(spec.margin or 1, stored.margin),
+    }
+    params = Params.parse({"faces": faces} | asked, "evaluate")
+    protocol = choose_protocol(asked.get("protocol") or spec.protocol, spec.length, params.protocol)
+    declared = checked.declared
+    return declared_predictor(name, params.seed, protocol, declared, "", lambda: checked), params

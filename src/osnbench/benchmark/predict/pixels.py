@@ -29,7 +29,7 @@ def pixel_counts(
             continue
         predicted = np.zeros((frame.height, frame.width), bool)
         for crop_box, mask in crops[frame.clip, frame.frame]:
-            _paste(predicted, crop_box, mask)
+            paste_mask(predicted, crop_box, mask)
         hits = int(np.count_nonzero(predicted & truth))
         yield {
             "clip": int(frame.clip),
@@ -54,7 +54,8 @@ def preview(face: FaceClip, masks: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _paste(frame: np.ndarray, crop_box: Sequence[float], mask: np.ndarray) -> None:
+def paste_mask(frame: np.ndarray, crop_box: Sequence[float], mask: np.ndarray) -> None:
+    """Mark in a frame of booleans what a crop's probabilities call forged."""
     x0, y0, x1, y1 = map(round, crop_box)
     forged = _resized(mask, x1 - x0, y1 - y0) > MASK_THRESHOLD
     inside = frame[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]

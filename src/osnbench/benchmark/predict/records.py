@@ -40,7 +40,7 @@ def answer_faces(
 ) -> Record:
     """A failure predicts no forged pixel, so that every channel is scored on the same masks."""
     spec, localizes = detector.declared.spec, detector.declared.localizes
-    pieces = [piece for face in faces for piece in _pieces(face, spec.length)]
+    pieces = [piece for face in faces for piece in pieces_of(face, spec.length)]
     masked: list[MaskedFace] = []
     try:
         if not pieces:
@@ -61,7 +61,7 @@ def answer_faces(
     return record
 
 
-def _pieces(face: FaceClip, length: int | None) -> Iterator[FaceClip]:
+def pieces_of(face: FaceClip, length: int | None) -> Iterator[FaceClip]:
     """Copies of `length` frames that cover the clip. A detector is free to write into them."""
     total = len(face.frames)
     length = length or total
@@ -95,3 +95,6 @@ def _tracks(
         }
         for track, frames in sorted(scores.items())
     ]
+
+
+_pieces = pieces_of

@@ -115,6 +115,6 @@ class Predictions:
                 )
 
 
-def _default_jobs() -> int:
+def _default_jobs() -> int | None:
     has_gpu = shutil.which("nvidia-smi") and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
-    return min(loky.cpu_count(), _PROCESSES_A_GPU) if has_gpu else loky.cpu_count()
+    return min(loky.cpu_count(), _PROCESSES_A_GPU) if has_gpu else None

@@ -18,19 +18,34 @@ class Task:
     predictors: tuple[Predictor, ...]
 
 
+class LoadedDetectors:
+    """Loads each model when it is first needed."""
+
+    def __init__(self) -> None:
+        self._detectors: dict[str, CheckedDetector] = {}
+
+    def get(self, predictor: Predictor) -> CheckedDetector:
+        if predictor.key not in self._detectors:
+            try:
+                self._detectors[predictor.key] = predictor.load()
+            except OsnbenchError as error:
+                raise OsnbenchError(f"Model {predictor.name}: {error}") from error
+        return self._detectors[predictor.key]
+
+
 class Worker:
     """Keeps the models that it has loaded, and nothing of the videos."""
 
     def __init__(self, data_dir: Path) -> None:
         self._tables = FaceTables(data_dir)
-        self._detectors: dict[str, CheckedDetector] = {}
+        self._detectors = LoadedDetectors()
 
     def answer(self, task: Task) -> list[Record]:
         """A record for each predictor. Models that want the same crops share one reading."""
         clips, frames = cache(self._tables.clips), cache(self._tables.frames)
         video, records = task.video, []
         for predictor in task.predictors:
-            detector, spec = self._detector(predictor), predictor.spec
+            detector, spec = self._detectors.get(predictor), predictor.spec
             if spec.kind == "video":
                 records.append(answer_video(detector, video.path))
                 continue
@@ -39,14 +54,6 @@ class Worker:
             truth = frames(key) if detector.declared.localizes else []
             records.append(answer_faces(detector, faces, truth, video.path))
         return records
-
-    def _detector(self, predictor: Predictor) -> CheckedDetector:
-        if predictor.key not in self._detectors:
-            try:
-                self._detectors[predictor.key] = predictor.load()
-            except OsnbenchError as error:
-                raise OsnbenchError(f"Model {predictor.name}: {error}") from error
-        return self._detectors[predictor.key]
 
 
 _worker_of_this_process = cache(Worker)
