@@ -13,6 +13,8 @@ from osnbench.transforms.faces.linking import Tracklet, TrackLinker
 # In frames looked at. A thorough search costs as much as following a face through fifty.
 _SEARCH_EVERY = 8
 _SEARCH_EVERY_WHILE_EMPTY = 3
+# In frames of the video. Between thorough searches, a quick one catches faces that walk in.
+_GLANCE_EVERY = 24
 _FRAMES_AT_ONCE = 32
 
 Images = Mapping[int, np.ndarray]
@@ -25,12 +27,12 @@ class Tracker:
         self._finder = finder
         self._linker = TrackLinker()
         self._visible: list[Face] = []
-        self._since_search = 0
+        self._since_search = self._next_glance = 0
 
     def track(self, images: Images) -> dict[int, Tracklet]:
         """Every face in a clip's frames. The last is only followed into, never searched."""
         frames = sorted(images)
-        tracklets = [{frames[0]: face} for face in self._start(images[frames[0]])]
+        tracklets = [{frames[0]: face} for face in self._start(frames[0], images[frames[0]])]
         for position, (previous, frame) in enumerate(pairwise(frames), start=1):
             followed = [tracklet for tracklet in tracklets if previous in tracklet]
             kept = [
@@ -46,10 +48,13 @@ class Tracker:
                             break
         return self._linker.link(tracklets)
 
-    def _start(self, image: np.ndarray) -> list[Face]:
+    def _start(self, frame: int, image: np.ndarray) -> list[Face]:
         earlier = self._visible
         thorough = self._search_is_due(lost=not earlier)
-        faces = self._finder.find(image, thorough=thorough)
+        faces = []
+        if thorough or frame >= self._next_glance:
+            self._next_glance = frame + _GLANCE_EVERY
+            faces = self._finder.find(image, thorough=thorough)
         faces += self._finder.find_again(image, earlier, faces)
         if not thorough and len(faces) < len(earlier):
             self._since_search = 0
