@@ -51,6 +51,6 @@ def coverage(n_groups, trials, resamples=1000, **options):
     hits = defaultdict(list)
     for _ in range(trials):
         for name, estimate in estimates(rng, n_groups, resamples, **options).items():
-            if not estimate.undefined:
+            if not (estimate.undefined or estimate.unbounded):
                 hits[name].append(estimate.interval[0] <= truth[name].value <= estimate.interval[1])
     return {name: np.mean(held) for name, held in hits.items()}

@@ -20,6 +20,7 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.export import EXPORT_FILE, Export
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.pipeline.publishing import export_workspace, rebuild, verify
+from osnbench.pipeline.setup import init_workspace
 from osnbench.pipeline.workspace import Workspace
 from osnbench.reports.export import shards
 from osnbench.reports.export.contents import Contents
@@ -250,3 +251,38 @@ def test_a_push_refuses_a_public_or_foreign_repository(export, tmp_path, private
         )
     assert message in done.stderr
     assert hub.files == files and not hub.uploads
+
+
+def test_an_export_of_real_samples_holds_no_pixel(samples, tmp_path):
+    workspace = init_workspace(tmp_path / "workspace")
+    root = samples / "ManualFake_preview"
+    dataset = {"root": str(root), "split": "test", "licence": "MIT", "shareable": True}
+    params = {"datasets": {"mf": dataset}, "channels": [], "protocol": "frames1", "models": {}}
+    workspace.params_file.write_text(json.dumps(params))
+    export_workspace(workspace, tmp_path / "out", jobs=1)
+    files = files_of(tmp_path / "out")
+    assert "data/mf/original/test-00000.parquet" in files
+    assert sum(map(len, files.values())) < 50_000  # less than one face crop
+    assert not [name for name in files if str(samples) in readable_text(tmp_path / "out" / name)]
+
+
+def test_dvc_compares_the_metrics_and_draws_the_plots(own_workspace):
+    def run(*command):
+        done = subprocess.run(command, cwd=own_workspace.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run("git", "add", "--all")
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "Run")
+    path = own_workspace.results / "metrics.json"
+    figures = json.loads(path.read_text())
+    figures["open"]["middle"]["worst_auc"] += 0.25
+    path.write_text(json.dumps(figures))
+    diff = json.loads(run(sys.executable, "-m", "dvc", "metrics", "diff", "--json"))
+    assert diff["results/metrics.json"]["open.middle.worst_auc"]["diff"] == 0.25
+    name = "results/plots/auc.csv"
+    plots = json.loads(run(sys.executable, "-m", "dvc", "plots", "diff", "--json", name))
+    bars = {
+        (bar["rev"], bar["entry"]) for bar in plots["data"][name][0]["content"]["data"]["values"]
+    }
+    assert bars >= {("HEAD", "middle: small"), ("workspace", "middle: small")}

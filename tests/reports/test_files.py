@@ -3,12 +3,14 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers.answers import HOSTILE, QUICK, answers, listed, one
 from markdown_it import MarkdownIt
 
 from osnbench.benchmark.scoring.scores import Scores
+from osnbench.reports.charts import rocs
 from osnbench.reports.console import print_leaderboard
 from osnbench.reports.dvc_files import write_dvc_files
 from osnbench.reports.notices import DEMO, printable
@@ -82,11 +84,17 @@ def test_dvc_files_hold_the_same_figures(results, metrics, tmp_path):
     expected = one(metrics, model="weak", channel="facebook", metric="auc")["value"]
     tracked = json.loads((tmp_path / "metrics.json").read_text())
     assert tracked["faces"]["weak"]["auc"]["facebook"] == pytest.approx(expected, abs=1e-5)
-    curve = pd.read_csv(tmp_path / "plots/roc.csv").query("entry == 'faces: weak: facebook'")
-    heights = curve["recall"].rolling(2).mean()
-    assert (heights * curve["false_positive_rate"].diff()).sum() == pytest.approx(
-        expected, abs=0.005
-    )
+    bars = pd.read_csv(tmp_path / "plots/ranking.csv", index_col="entry")["worst_auc"]
+    assert bars["faces: weak"] == pytest.approx(tracked["faces"]["weak"]["worst_auc"], abs=1e-5)
+
+
+def test_the_drawn_roc_curve_has_the_reported_area(results, metrics):
+    predictions = pd.read_parquet(results / "predictions.parquet")
+    view = cut_into_views(Scores.read(results), predictions)[1]
+    weak = next(panel for panel in rocs(view).panels if panel.title == "weak")
+    x, y = np.transpose(next(series.line for series in weak.series if series.name == "whatsapp"))
+    expected = one(metrics, model="weak", channel="whatsapp", metric="auc")["value"]
+    assert np.trapezoid(y, x) == pytest.approx(expected, abs=0.005)
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,17 @@ _DECIMALS = 5
 
 def write_dvc_files(views: Sequence[View], folder: Path) -> None:
     write_json(folder / "metrics.json", {view.slug: _figures(view) for view in views})
-    aucs = [
-        (f"{view.title}: {entry}: {channel}", row["value"])
+    ranking = [
+        (f"{view.title}: {row['entry']}", row["value"])
         for view in views
+        for row in view.ranking
+        if row["rank"]
+    ]
+    write_text(folder / "plots" / "ranking.csv", csv_text([("entry", "worst_auc"), *ranking]))
+    # Of the first view alone, which is the mean if there are several: more bars cannot be read.
+    aucs = [
+        (f"{entry}: {channel}", row["value"])
+        for view in views[:1]
         for (entry, channel), row in view.grid("auc").items()
         if row["value"] is not None
     ]

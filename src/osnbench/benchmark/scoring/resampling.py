@@ -64,7 +64,8 @@ class Estimate:
     n_videos: int = 0
     n_groups: int = 0
     scale: Scale = "share"
-    undefined: str | None = None
+    undefined: str | None = None  # why there is no value
+    unbounded: str | None = None  # why there is no interval, however many groups there are
     # A minimum, an absolute value or an extreme quantile, which noise alone pushes to one side.
     is_biased: bool = False
 
@@ -75,7 +76,7 @@ class Estimate:
     @cached_property
     def interval(self) -> tuple[float, float]:
         draws = self.samples[1:][~np.isnan(self.samples[1:])]
-        if self.undefined or self.n_groups < MIN_GROUPS or len(draws) < 2:
+        if self.undefined or self.unbounded or self.n_groups < MIN_GROUPS or len(draws) < 2:
             return math.nan, math.nan
         # Resampling n groups understates their variance by (n - 1) / n.
         error = float(draws.std()) * math.sqrt(self.n_groups / (self.n_groups - 1))
@@ -109,7 +110,7 @@ class Estimate:
             "ci_high": high,
             "n_videos": self.n_videos,
             "n_groups": self.n_groups,
-            "note": self.undefined or (too_few if low is None else None),
+            "note": self.undefined or self.unbounded or (too_few if low is None else None),
         }
 
     def __sub__(self, other: "Estimate") -> "Estimate":

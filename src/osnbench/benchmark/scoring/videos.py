@@ -23,6 +23,8 @@ from osnbench.benchmark.scoring.resampling import (
 from osnbench.core.metrics import Ranking
 
 _EPSILON = np.finfo(float).eps  # where scikit-learn clips, so that a sure mistake stays finite
+_REALS_FOR_RATE = 100
+_REALS_FOR_INTERVAL = 500  # below this, recall at 1% rests on too few false alarms to resample
 
 
 @dataclass(frozen=True)
@@ -147,9 +149,10 @@ def _ranking_metrics(videos: Judged) -> dict[str, Estimate]:
         return [curves.auc(), curves.average_precision(), curves.equal_error_rate(), recall]
 
     auc, precision, eer, recall = map(videos.of_both_classes, videos.resampler.run(statistics))
-    recall = replace(recall, is_biased=True)
-    n_reals, needed = int((~videos.is_fake).sum()), round(1 / LOW_FALSE_POSITIVE_RATE)
-    if n_reals < needed and not recall.undefined:
-        reason = f"too few reals to measure 1%: {n_reals}, where {needed} are needed"
-        recall = Estimate(n_videos=recall.n_videos, undefined=reason)
+    recall, n_reals = replace(recall, is_biased=True), int((~videos.is_fake).sum())
+    too_few = f"too few reals for {{}}: {n_reals}, where {{}} are needed"
+    if n_reals < _REALS_FOR_RATE and not recall.undefined:
+        recall = replace(recall, undefined=too_few.format("a rate of 1%", _REALS_FOR_RATE))
+    elif n_reals < _REALS_FOR_INTERVAL:
+        recall = replace(recall, unbounded=too_few.format("an interval", _REALS_FOR_INTERVAL))
     return {"auc": auc, "average_precision": precision, "eer": eer, "recall_at_1pct_fpr": recall}
