@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from osnbench.benchmark.predict.pixels import MASK_THRESHOLD
+from osnbench.benchmark.predict.pixels import MASK_THRESHOLD, paste_mask
 from osnbench.media.decode import read_frames
 from osnbench.media.encode import VideoWriter
 from osnbench.media.probe import VideoInfo
@@ -62,9 +62,7 @@ def write_overlay(
     with VideoWriter(out, info.rate, crf=20, audio_from=source) as writer:
         for frame in read_frames(source, info=info):
             image = crop(frame.rgb(), (0, 0, width, height))
-            for mark in marks[frame.index]:
-                if mark.mask:
-                    _tint(image, mark.mask)
+            _tint(image, [mark.mask for mark in marks[frame.index] if mark.mask])
             for mark in marks[frame.index]:
                 _draw_box(image, mark, threshold, scale)
             _draw_label(image, caption, (0, height), _INK, (255, 255, 255), scale)
@@ -72,13 +70,12 @@ def write_overlay(
             on_frame(frame.index)
 
 
-def _tint(image: np.ndarray, mask: PackedMask) -> None:
-    height, width = image.shape[:2]
-    x0, y0, x1, y1 = np.clip(mask.box, 0, [width, height] * 2)
-    left, top = mask.box[:2]
-    forged = crop(decode_mask(mask.png), (x0 - left, y0 - top, x1 - left, y1 - top))
-    inside = image[y0:y1, x0:x1]
-    inside[forged] = inside[forged] * (1 - _MASK_COVER) + np.multiply(MASK, _MASK_COVER)
+def _tint(image: np.ndarray, masks: list[PackedMask]) -> None:
+    forged = np.zeros(image.shape[:2], bool)
+    for mask in masks:
+        paste_mask(forged, mask.box, decode_mask(mask.png).view(np.uint8))
+    pixels, at = image.reshape(-1, 3), np.flatnonzero(forged)
+    pixels[at] = pixels[at] * (1 - _MASK_COVER) + np.multiply(MASK, _MASK_COVER)
 
 
 def _draw_box(image: np.ndarray, mark: Mark, threshold: float, scale: float) -> None:

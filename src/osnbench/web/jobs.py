@@ -77,7 +77,9 @@ class Jobs:
         name = secrets.token_hex(16)
         upload = self._uploads[name] = Upload(Job(id=name), self._root / name)
         try:
-            upload.working_folder.mkdir(parents=True)
+            # With parents, as a system may clear out its temporary files under a running server.
+            upload.folder.mkdir(0o700, parents=True)
+            upload.working_folder.mkdir()
             yield upload
         except BaseException:
             self.delete(name)

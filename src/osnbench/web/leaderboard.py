@@ -24,6 +24,9 @@ def _read(results: Path, modified_ns: int) -> Leaderboard:
 
 def _board(view: View) -> Board:
     aucs = view.grid("auc")
+    # Sweeps and channels without an AUC do not count towards a rank; the full report has them.
+    ranked_on = {name for row in view.ranking for name in row["channels"] or ()}
+    channels = [name for name in view.channels if name in ranked_on]
     entries = [
         Entry(
             model=row["entry"],
@@ -32,8 +35,8 @@ def _board(view: View) -> Board:
             worst_auc=row["value"],
             ci_low=row["ci_low"],
             ci_high=row["ci_high"],
-            auc={name: aucs.get((row["entry"], name), {}).get("value") for name in view.channels},
+            auc={name: aucs.get((row["entry"], name), {}).get("value") for name in channels},
         )
         for row in view.ranking
     ]
-    return Board(title=view.title, n_videos=view.n_videos, channels=view.channels, entries=entries)
+    return Board(title=view.title, n_videos=view.n_videos, channels=channels, entries=entries)

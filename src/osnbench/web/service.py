@@ -6,7 +6,7 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
 from osnbench.pipeline.detection.files import find_channels
 from osnbench.pipeline.detection.models import Model
-from osnbench.pipeline.detection.video import loaded
+from osnbench.pipeline.detection.video import LOADED
 from osnbench.pipeline.params import Params
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import Channel
@@ -57,7 +57,7 @@ class Service:
 def _load(models: list[Model]) -> None:
     for model in models:
         prepare_detector(model.faces.detector)
-        loaded(model)
+        LOADED.get(model.predictor)
 
 
 def _channel_choices(workspace: Workspace | None) -> list[ChannelChoice]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osnbench.benchmark.predict.records import _pieces as pieces_of
+from osnbench.benchmark.predict.records import pieces_of
 from osnbench.core.sampling import Sampling
 from osnbench.datasets.extraction.cropping import CroppedClip, crop_clip
 from osnbench.media.decode import read_frames

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from osnbench.benchmark.predict.predictors import (
@@ -15,6 +16,7 @@ from osnbench.benchmark.scoring.definitions import THRESHOLD
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
 from osnbench.datasets.extraction.settings import FaceSettings, MotionSettings
+from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.models.entries import ModelEntry, ResolvedModel, resolve_models
 from osnbench.models.recipe import recipe_names
 from osnbench.models.training.saved import CARD, WEIGHTS, read_card
@@ -43,7 +45,9 @@ class Model:
         datasets = known.get("trained_on") or []
         datasets = list(map(str, datasets if isinstance(datasets, list) else [datasets]))
         threshold = THRESHOLD if predictor.threshold is None else predictor.threshold
-        training = f"Trained on {', '.join(datasets)}" if datasets else "Training data not stated"
+        # The demo's datasets are named after the real ones whose layouts they borrow.
+        data = "the demo corpus" if self.is_demo else ", ".join(datasets)
+        training = f"Trained on {data}" if data else "Training data not stated"
         looks = (
             "Reads the whole video"
             if predictor.shown_protocol == WHOLE_VIDEO
@@ -58,6 +62,7 @@ class Model:
             threshold=threshold,
             protocol=predictor.shown_protocol,
             weights=known["weights"] and str(known["weights"]),
+            training=training,
             summary=f"{training}. {looks} and says fake above {threshold:.3f}{untuned}."
             + f" {DEMO_MODEL}" * self.is_demo,
         )
@@ -143,11 +148,19 @@ def _from_folder(folder: Path) -> Model:
         resolved = ResolvedModel(
             folder.resolve().name, card["seed"], card["protocol"], ModelEntry()
         )
+        predictor = trained_predictor(resolved, folder)
         return Model(
-            trained_predictor(resolved, folder),
+            replace(predictor, load=partial(_load_unchanged, predictor, folder)),
             FaceSettings.parse(card["faces"], str(folder / CARD)),
             MotionSettings.parse(card["motion"], str(folder / CARD)),
             card["demo"],
         )
     except (ValueError, KeyError, TypeError) as error:
         raise OsnbenchError(f"{folder / CARD} is not a trained model's card: {error!r}") from None
+
+
+def _load_unchanged(predictor: Predictor, folder: Path) -> CheckedDetector:
+    """A server loads again after a crash, and new weights must not answer under the old card."""
+    if read_card(folder)["weights_sha256"] != predictor.provenance["weights"]:
+        raise OsnbenchError("it has been trained again since this program started; start it anew")
+    return predictor.load()

@@ -15,7 +15,8 @@ class ModelCard(BaseModel):
     threshold: float = Field(description="A score above this counts as fake.")
     protocol: str = Field(description="Which frames are looked at.")
     weights: str | None = Field(description="A hash that changes with the model.")
-    summary: str = Field(description="The above as text, to be shown beside its scores.")
+    training: str = Field(description="What it was trained on, as text.")
+    summary: str = Field(description="All of this as text, to be shown beside its scores.")
 
     def verdict(self, score: float) -> Verdict:
         return "fake" if score > self.threshold else "real"

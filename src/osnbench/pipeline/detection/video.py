@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from osnbench.benchmark.predict.records import Record, answer_faces, answer_video
+from osnbench.benchmark.predict.worker import LoadedDetectors
 from osnbench.core.errors import OK, VideoError
 from osnbench.core.sampling import Sampling
 from osnbench.core.schemas.manifest import ORIGINAL
@@ -16,7 +17,6 @@ from osnbench.datasets.extraction.cropping import CroppedClip, crop_clips
 from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.video import NO_FACE
 from osnbench.media.probe import VideoInfo, probe
-from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.pipeline.detection.clips import model_clips
 from osnbench.pipeline.detection.marks import mark_frames
 from osnbench.pipeline.detection.models import Model
@@ -29,7 +29,8 @@ from osnbench.transforms.channels.transcode import transcode
 # Told what is being done, and which share of the work is behind.
 OnProgress = Callable[[str, float], None]
 
-_detectors: dict[str, CheckedDetector] = {}
+# A process keeps its models from one video to the next.
+LOADED = LoadedDetectors()
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,6 @@ class Task:
     overlays: dict[str, Path] = field(default_factory=dict)  # by model
     pictures: bool = False
     on_progress: OnProgress = lambda step, share: None
-
-
-def loaded(model: Model) -> CheckedDetector:
-    """The model's detector, which this process keeps from one video to the next."""
-    predictor = model.predictor
-    if predictor.key not in _detectors:
-        _detectors[predictor.key] = predictor.load()
-    return _detectors[predictor.key]
 
 
 def detect(task: Task) -> Detection:
@@ -128,11 +121,12 @@ def _answers_after_channels(task: Task, original: _File, report: _Steps) -> Iter
 
 
 def _answer(model: Model, channel: str, file: _File, pictures: bool) -> Answer:
+    detector = LOADED.get(model.predictor)
     if model.predictor.spec.kind == "video":
-        record = answer_video(loaded(model), file.path)
+        record = answer_video(detector, file.path)
     else:
         faces = model_clips(model, file.cropped(model), file.info)
-        record = answer_faces(loaded(model), faces, [], file.path)
+        record = answer_faces(detector, faces, [], file.path)
     score = record.get("score")
     return Answer(
         model=model.name,
@@ -186,7 +180,7 @@ def _overlay(model: Model, file: _File, out: Path, report: _Steps) -> Overlay:
     try:
         report.begin(f"Running {model.name} on every frame")
         marks = mark_frames(
-            file.path, file.info, model, loaded(model), file.cropped(model), on_frame
+            file.path, file.info, model, LOADED.get(model.predictor), file.cropped(model), on_frame
         )
         report.begin(f"Drawing the overlay of {model.name}")
         if not any(marks):

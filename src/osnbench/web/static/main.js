@@ -38,7 +38,7 @@ function choose(chosen) {
   const size = megabytes < 0.1 ? `${Math.ceil(chosen.size / 1e3)} kB` : `${megabytes.toFixed(1)} MB`;
   file = megabytes <= limits.megabytes ? chosen : null;
   byId("file-name").textContent = chosen.name;
-  byId("file-note").textContent = `${size}. Drop or choose another to replace it.`;
+  byId("file-note").textContent = `${size}. Choose another to replace it.`;
   byId("drop").classList.toggle("filled", Boolean(file));
   updateButton();
   if (!file) fail(`The file has ${size}, and the limit is ${limits.megabytes} MB.`);
@@ -87,9 +87,6 @@ async function submit(event) {
 }
 
 function modelChoice(model) {
-  const training = model.trained_on.length
-    ? `Trained on ${model.trained_on.join(", ")}`
-    : "Training data not stated";
   return element(
     "label",
     { className: "choice" },
@@ -99,7 +96,7 @@ function modelChoice(model) {
       {},
       element("b", {}, model.name),
       model.demo && element("span", { className: "tag" }, "demo model"),
-      element("small", {}, training),
+      element("small", {}, model.training),
     ),
   );
 }

@@ -19,8 +19,8 @@ export function resultOf(result, videos, jsonUrl) {
         { className: "card" },
         headline(model, answers),
         element("p", { className: model.demo ? "notice" : "fine" }, model.summary),
-        overlay && overlayOf(overlay, videos.get(model.name), `${stem}-${model.name}.mp4`),
         answers.map((answer) => channelRow(answer, model)),
+        overlay && overlayOf(overlay, videos.get(model.name), `${stem}-${model.name}.mp4`),
       );
     }),
   ];
@@ -69,7 +69,10 @@ function trackFigure(track) {
   const seen = `at ${track.time_s.toFixed(1)} s`;
   return element(
     "figure",
-    { className: `track ${track.verdict}`, title: `Scored on ${track.n_frames} frames; shown ${seen}` },
+    {
+      className: `track ${track.verdict} ${track.mask ? "" : "unmasked"}`,
+      title: `Scored on ${track.n_frames} frames; shown ${seen}`,
+    },
     element("img", { src: track.image, alt: `The face of ${name} ${seen}` }),
     track.mask && element("img", { src: track.mask, alt: "Its predicted mask, in yellow" }),
     element("figcaption", {}, name, element("b", {}, track.score.toFixed(3))),
@@ -77,7 +80,7 @@ function trackFigure(track) {
 }
 
 function overlayOf(overlay, url, fileName) {
-  if (!url) return element("p", { className: "fine" }, `No overlay: ${overlay.status}.`);
+  if (!url) return element("p", { className: "overlay fine" }, `No overlay: ${overlay.status}.`);
   const key = "Each frame's own score: orange is above the threshold, blue below. Yellow is the predicted mask. ";
   return element(
     "figure",

@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import osnbench as command
+from helpers.detection import CRASHES, RAISES, write_blank, write_two_faces, write_workspace
+from helpers.workspaces import finished_tiny
+
+import osnbench
+from osnbench.core.errors import OsnbenchError
+from osnbench.pipeline.detection.files import detect_files, find_channels
+from osnbench.pipeline.detection.models import find_models
+from osnbench.pipeline.workspace import Workspace
+
+
+def assert_same_scores(detections, video_ids, results):
+    """Exactly, for every video, channel and track in the pipeline's tables."""
+    answers = {
+        (video_id, answer["channel"]): answer
+        for video_id, detection in zip(video_ids, detections, strict=True)
+        for answer in detection["answers"]
+    }
+    videos, tracks = (pd.read_parquet(results / f"{n}.parquet") for n in ("predictions", "tracks"))
+    assert videos["score"].nunique() > len(video_ids)
+    assert {key: answer["score"] for key, answer in answers.items()} == dict(
+        videos.set_index(["video_id", "channel"])["score"]
+    )
+    assert {
+        (*key, track["track"]): track["score"]
+        for key, answer in answers.items()
+        for track in answer["tracks"]
+    } == dict(tracks.set_index(["video_id", "channel", "track"])["score"])
+
+
+def test_a_trained_model_gives_the_pipelines_scores_wherever_its_folder_lies(
+    tmp_path_factory, tmp_path
+):
+    root = finished_tiny(tmp_path_factory)
+    videos = pd.read_parquet(root / "data/manifest.parquet").query("split == 'test'")
+    shutil.copytree(root / "models/tiny", tmp_path / "copy")
+    models = "-m", "tiny", "-m", tmp_path / "copy"
+    done = command("detect", *videos["path"], *models, "-c", "whatsapp", "--json", "-j1", cwd=root)
+    detections = json.loads(done.stdout)
+    for name in ("tiny", "copy"):
+        own = [{"answers": [a for a in d["answers"] if a["model"] == name]} for d in detections]
+        assert_same_scores(own, videos["video_id"], root / "results")
+    threshold = pd.read_parquet(root / "results/predictions.parquet")["threshold"][0]
+    for card in detections[0]["models"]:
+        assert (card["demo"], card["trained_on"], card["threshold"]) == (True, ["FFIW"], threshold)
+        assert "Trained on the demo corpus" in card["summary"]
+
+
+def test_an_outside_detector_gives_the_pipelines_scores_where_channels_change_the_frames(tmp_path):
+    entry = {"detector": f"{tmp_path}/mine.py:Restless"}
+    workspace = Workspace(write_workspace(tmp_path, models={"restless": entry}))
+    videos = [tmp_path / "videos" / label / f"{label}.mp4" for label in ("real", "fake")]
+    for seed, video in enumerate(videos):
+        write_two_faces(video, seed=seed, n_frames=36)
+    channels, out = ["fps-15+size-180"], tmp_path / "out"
+    osnbench.evaluate(
+        entry, tmp_path / "videos", channels, split="test", out=out, cache=out, jobs=1
+    )
+    found = detect_files(videos, find_models([], workspace), find_channels(channels, None), jobs=1)
+    ids = pd.read_parquet(out / "predictions.parquet").groupby("label")["video_id"].first()
+    assert_same_scores([each.model_dump() for each in found], ids[["real", "fake"]], out)
+    # Boxes are in the given video's pixels, whatever size the channel has.
+    original, shrunk = ([track.box for track in answer.tracks] for answer in found[0].answers)
+    np.testing.assert_allclose(shrunk, original, atol=8)
+
+
+def test_each_video_gets_its_own_answer_and_a_bad_one_spares_the_rest(tmp_path):
+    write_workspace(tmp_path)
+    write_two_faces(tmp_path / "[red]two.mp4")
+    write_blank(tmp_path / "blank.mp4")
+    write_blank(tmp_path / "crash.mp4", CRASHES)
+    write_blank(tmp_path / "raise.mp4", RAISES)
+    (tmp_path / "text.mp4").write_text("not a video")
+    names = ["crash.mp4", "[red]two.mp4", "text.mp4", "absent.mp4", "raise.mp4", "blank.mp4"]
+    done = command("detect", *names, "-c", "Size-24", "-j1", cwd=tmp_path, check=False)
+    crash, two, text, absent, raised, blank, notes = done.stdout.split("\n\n")
+    assert done.returncode == 1
+    assert "4 of 6 videos" in done.stderr
+    assert "crashed" in crash
+    assert "not a video" in text
+    assert absent == "absent.mp4: file not found"
+    assert "RuntimeError: the GPU is full" in raised
+    rows = [line.split() for line in two.splitlines()]
+    assert rows[0][0] == "[red]two.mp4"
+    assert [rows[2][4], rows[3][0]] == ["0", "1"]
+    assert rows[4] == ["disc", "size-24", "no", "face", "found*"]
+    assert rows[5] == ["width", "original", "0.448", "real"]
+    assert blank.splitlines()[2].split() == ["disc", "original", "no", "face", "found"]
+    assert "disc: Trained on <i>portraits</i>. Looks at up to 4 frames" in notes
+    assert "width: Training data not stated" in notes
+    assert "demo" not in notes
+
+
+def test_no_face_is_an_answer_without_a_score_or_an_overlay(tmp_path):
+    write_workspace(tmp_path)
+    video = write_blank(tmp_path / "blank.mp4")
+    done = command("detect", video, "-m", "disc", "--overlay", "out", "--json", cwd=tmp_path)
+    ((answer,), (overlay,)) = (json.loads(done.stdout)[0][key] for key in ("answers", "overlays"))
+    assert (answer["status"], answer["score"], answer["verdict"]) == ("no face found", None, None)
+    assert (overlay["status"], overlay["location"]) == ("no face found", None)
+    assert not list((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("stddl-small", "not trained yet"),
+        ("theirs", "file of scores"),
+        ("efficientnet", "is a recipe.*osnbench train efficientnet"),
+        ("their", "did you mean 'theirs'"),
+        ("mine.py", "not a trained model's folder"),
+        ("broken", "not a trained model's card"),
+        (None, "no model that is ready"),
+    ],
+)
+def test_a_model_that_cannot_run_says_why(tmp_path, monkeypatch, name, message):
+    write_workspace(tmp_path, models={"stddl-small": {}, "theirs": {"scores": "scores.csv"}})
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken/card.json").write_text("{")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(OsnbenchError, match=message):
+        find_models([name] if name else [], Workspace(tmp_path))
+
+
+def test_namesakes_stay_apart_and_new_weights_never_answer_under_an_old_card(
+    tmp_path_factory, tmp_path
+):
+    trained = finished_tiny(tmp_path_factory) / "models/tiny"
+    copy = shutil.copytree(trained, tmp_path / "tiny")
+    models = find_models([str(trained), str(copy / "weights.safetensors")], None)
+    assert [model.name for model in models] == ["tiny", "tiny-2"]
+    card = json.loads((copy / "card.json").read_bytes())
+    (copy / "card.json").write_text(json.dumps(card | {"weights_sha256": "0"}))
+    with pytest.raises(OsnbenchError, match="trained again"):
+        models[1].predictor.load()
