@@ -30,7 +30,7 @@ class Card(Settings):
 
 
 class Input(Settings):
-    size: Annotated[int, Field(ge=16)] = 224
+    size: Annotated[int, Field(ge=24)] = 224
     margin: Annotated[float, Field(ge=1)] | None = None  # crop side / face side; None: as stored
     length: PositiveInt = 1  # frames that the network sees at once
     protocol: ProtocolName | None = None  # None: the workspace's

@@ -19,6 +19,9 @@ from osnbench.models.networks.layers.fusion import Concatenation, FusionAttentio
 from osnbench.models.networks.layers.hrnet import FinestBranch
 from osnbench.models.networks.layers.transformer import TransformerBlocks
 
+# On a CPU, torch's bfloat16 gradient of a strided convolution over a 1 x 1 map is garbage.
+_MIN_SIDE = 16
+
 
 class Stream(Settings):
     backbone: str
@@ -67,7 +70,7 @@ class _StreamEncoder(nn.Module):
             # Its branches only line up if the coarsest divides the side.
             depth = stream.depth or 4
             stride = 2 ** (depth + 1)
-            self.side = stride * max(round(self.side * stream.scale / stride), 1)
+            self.side = max(stride * round(self.side * stream.scale / stride), stride, _MIN_SIDE)
             self.backbone = FinestBranch(name, pretrained, inputs, depth, stream.frozen)
             self.neck = nn.Sequential(
                 convolution(self.backbone.channels, max(width // 4, 32), stride=2),

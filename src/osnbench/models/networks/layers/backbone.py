@@ -1,5 +1,6 @@
 """Image encoders from timm, by name."""
 
+import re
 from typing import Any
 
 import timm
@@ -55,7 +56,7 @@ class Backbone(Encoder):
     """(N, 3, S, S) from 0 to 1 -> the last feature map, (N, `channels`, H, W)."""
 
     def __init__(self, name: str, pretrained: bool, size: int, **arguments: Any) -> None:
-        if name.startswith(("vit_", "deit", "beit", "eva")):
+        if re.search(r"(^|_)(vit|deit|beit|eva)", name):
             arguments = {"img_size": size, "dynamic_img_pad": True, **arguments}
         model = create_timm(name, pretrained, num_classes=0, **arguments)
         super().__init__(model.pretrained_cfg)
