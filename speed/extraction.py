@@ -89,8 +89,9 @@ def measure(video: Path, scratch: Path, protocol: str, channels: list[str]) -> f
     print(
         f"{video.name}: baseline {theirs:.1f} s, faces in {len(found)} frames; "
         f"osnbench {further:.2f} s a video (+{one - further:.1f} s to start), faces in "
-        f"{table['n_frames_with_face'].sum()} of {table['n_frames'].sum()}; {theirs / further:.1f}x "
-        f"less; {further / cpu_seconds(lambda: bare_decode(video)):.2f}x a bare decode",
+        f"{table['n_frames_with_face'].sum()} of {table['n_frames'].sum()}; "
+        f"{theirs / further:.1f}x less; "
+        f"{further / cpu_seconds(lambda: bare_decode(video)):.2f}x a bare decode",
         flush=True,
     )
     return theirs

@@ -36,14 +36,10 @@ def main(video: Path, out: Path) -> None:
             cv2.calcOpticalFlowFarneback(*grey, None, 0.5, 3, 15, 3, 5, 1.2, 0)
 
     ours, theirs = cpu_seconds(mesh) / REPEATS / len(pairs), cpu_seconds(farneback) / len(pairs)
-    print(
-        f"At {SIZE} px: AMM {1e3 * ours:.2f} ms, Farneback {1e3 * theirs:.0f} ms, {theirs / ours:.0f}x"
-    )
+    print(f"AMM {1e3 * ours:.2f} ms, Farneback {1e3 * theirs:.0f} ms, {theirs / ours:.0f}x")
     cached = sum(path.stat().st_size for path in out.glob("motion/*"))
     each = cached / sum(len(clip.frames) for clip in clips)
-    print(
-        f"Cache: {each:.0f} bytes a pair, {224 * 224 * 2 * 4 / each:.0f}x smaller than 224 px fields"
-    )
+    print(f"Cache: {each:.0f} bytes a pair, {224 * 224 * 2 * 4 / each:.0f}x under 224 px fields")
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ stages:
       - results/metrics.json: *uncached
     plots:
       - results/plots/auc.csv: {cache: false, template: bar_horizontal, x: auc, y: entry}
-      - results/plots/roc.csv: {cache: false, template: linear, x: false_positive_rate, y: recall}
+      - results/plots/ranking.csv: {cache: false, template: bar_horizontal, x: worst_auc, y: entry}
 
   report:
     desc: Write the leaderboard, tables and figures
