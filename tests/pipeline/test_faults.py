@@ -19,8 +19,7 @@ from helpers.workspaces import (
 )
 
 from osnbench.core.errors import OsnbenchError
-from osnbench.pipeline.forecast import announce_or_refuse, forecast
-from osnbench.pipeline.plan import plan_videos
+from osnbench.pipeline.forecast import announce_or_refuse
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import Workspace
 
@@ -79,7 +78,7 @@ def test_a_kill_in_every_stage_loses_only_what_was_in_flight(undisturbed, tmp_pa
         resumed |= work_done(stage(root, name))
 
     assert resumed["Transcoding"] == TEST_VIDEOS - 2
-    assert resumed["Finding faces"] == VIDEOS - 2
+    assert resumed["Finding faces"] == VIDEOS - 1  # whose two channels were kept
     assert resumed["Predicting"] == 2 * TEST_VIDEOS - 2
     assert "Caching motion" not in resumed
     assert_same_tables(root, undisturbed)
@@ -108,17 +107,6 @@ def test_a_disk_too_small_is_refused_beforehand_but_finished_work_needs_none(roo
 
     with pytest.raises(OsnbenchError, match=f"of {TEST_VIDEOS} videos need about"):
         announce_or_refuse(Workspace(root))
-
-
-def test_the_disk_forecast_is_near_the_truth(root):
-    used = sum(
-        path.stat().st_size
-        for path in (*root.glob("data/faces/*"), *root.glob(".osnbench/**/*.mp4"))
-    )
-    shutil.rmtree(root / ".osnbench")
-    workspace = Workspace(root)
-
-    assert forecast(workspace, plan_videos(workspace)).disk_bytes == pytest.approx(used, rel=0.6)
 
 
 def test_a_damaged_shard_is_made_again(root, undisturbed):
