@@ -75,6 +75,7 @@ def test_it_answers_as_detect_does_and_keeps_only_the_overlay_until_that_is_dele
 def test_bad_uploads_are_refused_with_the_reason_and_leave_nothing(server, tmp_path):
     good = write_blank(tmp_path / "good.mp4")
     fast = write_frames(tmp_path / "fast.mp4", [np.zeros((16, 16, 3), np.uint8)] * 241, fps=240)
+    vast = write_frames(tmp_path / "vast.mp4", [np.zeros((2400, 4096), np.uint8)])
     segment = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:0.2,\n{good}\n#EXT-X-ENDLIST\n"
     form = {"Content-Type": "multipart/form-data; boundary=x"}
     refusals = [
@@ -86,13 +87,15 @@ def test_bad_uploads_are_refused_with_the_reason_and_leave_nothing(server, tmp_p
         (server.upload(bytes(100_000) for _ in range(11)), 413, "limit of 1 MB"),
         (server.upload(write_blank(tmp_path / "long.mp4", n_frames=60)), 413, "lasts 2.4 s"),
         (server.upload(fast), 413, "241 frames"),
+        (server.upload(vast), 413, "4096x2400"),
         (server.upload(good, form), 415, "--data-binary"),
         (server.upload(good, model=str(tmp_path)), 400, "unknown model"),
         (server.upload(good, channel="facebok"), 400, "did you mean 'facebook'"),
         (server.upload(good, channel=[f"crf-{n}" for n in range(20, 33)]), 400, "At most 12"),
     ]
     for response, status, reason in refusals:
-        assert (response.status_code, reason in response.json()["detail"]) == (status, True), reason
+        assert reason in response.json()["detail"]
+        assert response.status_code == status
     assert server.files() == []
 
 

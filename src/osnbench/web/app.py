@@ -26,7 +26,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     for code, description in {
         400: "An unknown model or channel, or too many channels.",
         408: "The upload broke off.",
-        413: "The file is too large, or the video too long.",
+        413: "The file or its picture is too large, or the video too long.",
         415: "The video came inside a form.",
         422: "The file is not a readable video.",
         429: "The queue is full.",

@@ -13,6 +13,8 @@ from osnbench.web.worker import Worker
 
 # Work grows with frames, so a slow-motion video counts as longer than it plays.
 _MAX_FPS = 120
+# An overlay holds dozens of frames at once, which in 8K would be gigabytes.
+_MAX_PIXELS = 4096 * 2304
 
 
 def check_headers(request: Request, limits: Limits) -> None:
@@ -39,7 +41,7 @@ async def save_body(request: Request, path: Path, limits: Limits) -> None:
 
 async def check_video(path: Path, prober: Worker, limits: Limits) -> None:
     try:
-        duration_s, n_frames = await prober.run(_length, path)
+        duration_s, n_frames, width, height = await prober.run(_extent, path)
     except VideoError as error:
         raise HTTPException(422, f"This file cannot be used: {error}") from None
     if round(duration_s, 1) > limits.seconds:
@@ -47,6 +49,8 @@ async def check_video(path: Path, prober: Worker, limits: Limits) -> None:
         raise HTTPException(413, message)
     if n_frames > (most := round(limits.seconds * _MAX_FPS)):
         raise HTTPException(413, f"The video has {n_frames:,} frames, and the limit is {most:,}")
+    if width * height > _MAX_PIXELS:
+        raise HTTPException(413, f"The video is {width}x{height}, and the limit is 4K")
 
 
 def _check_size(size: int, limits: Limits) -> None:
@@ -54,6 +58,6 @@ def _check_size(size: int, limits: Limits) -> None:
         raise HTTPException(413, f"The file is larger than the limit of {limits.megabytes:g} MB")
 
 
-def _length(path: Path) -> tuple[float, int]:
+def _extent(path: Path) -> tuple[float, int, int, int]:
     info = probe(path)
-    return info.duration_s, info.n_frames
+    return info.duration_s, info.n_frames, info.width, info.height

@@ -11,10 +11,10 @@ class Limits(BaseModel):
     megabytes: float = Field(description="The largest upload, in millions of bytes.")
     seconds: float = Field(description="The longest video.")
     queue: int = Field(description="Videos that may be arriving, waiting or running at once.")
-    channels: int = Field(12, description="The most that one video may be sent through.")
-    stall_s: float = Field(60, description="An upload that pauses for longer is dropped.")
-    work_s: float = Field(1800, description="Work on one video is stopped after this long.")
-    keep_s: float = Field(600, description="A finished job is deleted after this long.")
+    channels: int = Field(default=12, description="The most that one video may be sent through.")
+    stall_s: float = Field(default=60, description="An upload that pauses for longer is dropped.")
+    work_s: float = Field(default=1800, description="Work on one video is stopped after this long.")
+    keep_s: float = Field(default=600, description="A finished job is deleted after this long.")
 
 
 class ChannelChoice(BaseModel):
@@ -32,10 +32,10 @@ class Options(BaseModel):
 class Job(BaseModel):
     id: str
     state: Literal["queued", "running", "done", "failed"] = "queued"
-    ahead: int = Field(0, description="Videos that come before this one.")
-    step: str | None = Field(None, description="What is being done.")
-    progress: float = Field(0, description="From 0 to 1.")
-    error: str | None = Field(None, description="Why it failed.")
+    ahead: int = Field(default=0, description="Videos that come before this one.")
+    step: str | None = Field(default=None, description="What is being done.")
+    progress: float = Field(default=0, description="From 0 to 1.")
+    error: str | None = Field(default=None, description="Why it failed.")
     result: Detection | None = None
 
 

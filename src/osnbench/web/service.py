@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
-from osnbench.pipeline.detection.files import find_channels
+from osnbench.pipeline.detection.files import find_channels, profile_folder
 from osnbench.pipeline.detection.models import Model
 from osnbench.pipeline.detection.video import LOADED
 from osnbench.pipeline.params import Params
@@ -62,7 +62,7 @@ def _load(models: list[Model]) -> None:
 
 def _channel_choices(workspace: Workspace | None) -> list[ChannelChoice]:
     benchmarked = find_channels((workspace.params if workspace else Params()).channels, workspace)
-    others = find_channels(profile_files(workspace and workspace.channel_profiles), workspace)
+    others = find_channels(profile_files(profile_folder(workspace)), workspace)
     return [
         ChannelChoice(
             name=channel.name,

@@ -19,8 +19,11 @@ from osnbench.transforms.faces.finder import prepare_detector
 def find_channels(names: Iterable[str], workspace: Workspace | None) -> list[Channel]:
     """The simulated ones among the names, which are read as in params.yaml."""
     names = [name.strip().lower() for name in names]
-    profiles = workspace.channel_profiles if workspace else Path("channels")
-    return load_channels([name for name in names if name != ORIGINAL], profiles)
+    return load_channels([name for name in names if name != ORIGINAL], profile_folder(workspace))
+
+
+def profile_folder(workspace: Workspace | None) -> Path:
+    return workspace.channel_profiles if workspace else Path("channels")
 
 
 def detect_files(

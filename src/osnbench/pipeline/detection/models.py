@@ -125,7 +125,7 @@ def _locate(name: str, workspace: Workspace | None) -> Path:
         return path.parent
     if path.exists():
         return path
-    if name in recipe_names(workspace and workspace.recipes):
+    if name in recipe_names(workspace.recipes if workspace else None):
         raise OsnbenchError(
             f"{name} is a recipe, and osnbench ships no weights. Train it with "
             f"`osnbench train {name} DATASET --out FOLDER`, then give that folder"

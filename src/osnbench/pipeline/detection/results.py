@@ -33,16 +33,18 @@ class Track(BaseModel):
     box: tuple[int, int, int, int] = Field(
         description="x0, y0, x1, y1 at that time, in pixels of the given video as displayed."
     )
-    image: str | None = Field(None, description="The face at that time, as a data URL.")
-    mask: str | None = Field(None, description="The same with its predicted mask drawn on it.")
+    image: str | None = Field(default=None, description="The face at that time, as a data URL.")
+    mask: str | None = Field(
+        default=None, description="The same with its predicted mask drawn on it."
+    )
 
 
 class Answer(BaseModel):
     model: str
     channel: str = Field(description="Simulated, unless it is `original`.")
     status: str = Field(description='"ok", or why there is no score, such as "no face found".')
-    failed: bool = Field(False, description="The channel or the model broke down.")
-    score: float | None = Field(None, description="From 0 for real to 1 for fake.")
+    failed: bool = Field(default=False, description="The channel or the model broke down.")
+    score: float | None = Field(default=None, description="From 0 for real to 1 for fake.")
     verdict: Verdict | None = None
     tracks: list[Track] = []
 
@@ -51,7 +53,7 @@ class Overlay(BaseModel):
     model: str
     status: str = Field(description='"ok", or why there is no video.')
     failed: bool = False
-    location: str | None = Field(None, description="A path or, from the server, a URL.")
+    location: str | None = Field(default=None, description="A path or, from the server, a URL.")
 
 
 class Detection(BaseModel):
@@ -62,5 +64,5 @@ class Detection(BaseModel):
     height: int | None = None
     duration_s: float | None = None
     models: list[ModelCard] = []
-    answers: list[Answer] = Field([], description="One for each model and channel.")
+    answers: list[Answer] = Field(default=[], description="One for each model and channel.")
     overlays: list[Overlay] = []
