@@ -58,6 +58,13 @@ def test_stems_never_collide_within_a_run_or_with_an_earlier_one():
     assert (stems[videos[2]], stems[videos[4]]) == ("y", "z-b")
 
 
+def test_a_mistyped_path_does_not_use_up_the_name(tmp_path):
+    channels = load_channels(["wechat"])
+    for video in (tmp_path / "typo" / "clip.mp4", pattern(tmp_path / "clip.mp4", seconds=0.2)):
+        (row,) = transcode_to_folder([video], channels, tmp_path / "out", measure_faces=False)
+    assert row["path"] == "wechat/clip.mp4"
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     video = pattern(tmp_path / "facebook" / "clip.mp4", seconds=0.2)
     with pytest.raises(OsnbenchError, match="is an input"):

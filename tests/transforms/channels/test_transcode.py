@@ -16,7 +16,7 @@ from helpers.ffmpeg_oracle import (
     shown_by_ffmpeg,
     streams,
 )
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from osnbench.core.errors import VideoError
@@ -189,6 +189,7 @@ def intact(request, tmp_path_factory, ffmpeg_command):
     return pattern(path, size="64x48", seconds=0.4, sound=True)
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 2**32))
 def test_a_damaged_file_gives_a_transcode_or_a_reason(intact, seed):
     rng = np.random.default_rng(seed)

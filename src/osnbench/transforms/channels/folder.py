@@ -1,6 +1,5 @@
 """Loose videos through channels, into `<out>/<channel>/<stem>.mp4`."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -27,10 +26,12 @@ def transcode_to_folder(
     measure_faces: bool = True,
     jobs: int | None = None,
 ) -> list[Record]:
-    """A row for each video and channel. The folder's table keeps those of earlier runs too."""
+    """A row for each video and channel. The folder's table also lists earlier runs' files."""
     table = out / TABLE_NAME
     earlier = records(TRANSCODES.read(table)) if table.exists() else []
-    videos = list(dict.fromkeys(Path(os.path.abspath(video)) for video in videos))  # noqa: PTH100
+    # A failed or deleted transcode has no claim on its name.
+    earlier = [row for row in earlier if row["path"] and (out / row["path"]).exists()]
+    videos = list(dict.fromkeys(video.parent.resolve() / video.name for video in videos))
     stems = output_stems(videos, {Path(row["source_path"]): row["video_id"] for row in earlier})
     tasks = [(video, stems[video], channels, out, measure_faces) for video in videos]
     inputs = {video.resolve() for video in videos}
@@ -46,18 +47,13 @@ def transcode_to_folder(
     out.mkdir(parents=True, exist_ok=True)
     rows = {(row["video_id"], row["channel"]): row for row in earlier}
     try:
-        for (video, stem, *_), result in run_tasks(
-            _run, tasks, description="Transcoding", jobs=jobs
-        ):
+        for task, result in run_tasks(_run, tasks, description="Transcoding", jobs=jobs):
+            video, stem = task[:2]
             for channel in channels:
-                failed = isinstance(result, VideoError)
-                rows[stem, channel.name] = {
-                    "video_id": stem,
-                    "source_path": str(video),
-                    "channel": channel.name,
-                    "channel_key": channel.key,
-                    **({"status": str(result)} if failed else result[channel.name]),  # type: ignore[index]
-                }
+                name = channel.name
+                row = {"video_id": stem, "source_path": str(video), "channel": name}
+                record = {"status": str(result)} if isinstance(result, VideoError) else result[name]
+                rows[stem, name] = row | {"channel_key": channel.key} | record
     finally:
         TRANSCODES.write([rows[key] for key in sorted(rows)], table, {"encoder": encoder_build()})
     return [rows[stems[video], channel.name] for video in videos for channel in channels]
