@@ -95,6 +95,10 @@ def test_channels_models_and_real_copies(read):
     )
 
 
+def test_a_models_name_may_change_case(read):
+    assert set(read("video_id,model,score\nreal/007,Net,0\nfake/007,NET,1\n")["model"]) == {"Net"}
+
+
 def test_an_id_in_two_datasets_needs_a_dataset_column(read):
     videos = [video("a", "real"), video("a", "fake", dataset="e")]
     with pytest.raises(OsnbenchError, match="dataset column"):

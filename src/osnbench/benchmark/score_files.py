@@ -94,6 +94,7 @@ def _read(path: Path) -> pd.DataFrame:
                 continue
             place = f"{table.index.name} {table.index[blank][0]}"
             raise OsnbenchError(f"{path}: {blank.sum()} rows have no {column}, such as {place}")
+    table["model"] = table.groupby(table["model"].str.casefold())["model"].transform("first")
     if (wrong := (table["score"] < 0) | (table["score"] > 1)).any():
         raise OsnbenchError(
             f"{path} has scores outside 0 to 1 in {_count(table[wrong], 'row')}. A score is the "

@@ -108,7 +108,8 @@ def drops(view: View) -> Chart:
             panels.append(Panel(entry, x, y, series, guide, 0.17 + 0.075 * len(channels)))
     caption = (
         "AUC on the original minus AUC in each channel, on the same videos, with its paired 95% "
-        "interval. A bar that crosses zero is no evidence of a loss."
+        "interval. A bar that crosses zero is no evidence of a loss. Where no resample "
+        "differs, the bar is the most that so few groups could hide."
     )
     return Chart("drops", "What each channel costs", caption, panels, {})
 

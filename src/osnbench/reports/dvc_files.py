@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from osnbench.core.files import write_json, write_text
-from osnbench.reports.charts import roc_curves
 from osnbench.reports.text_tables import csv_text
 from osnbench.reports.views import View
 
@@ -31,14 +30,6 @@ def write_dvc_files(views: Sequence[View], folder: Path) -> None:
         if row["value"] is not None
     ]
     write_text(folder / "plots" / "auc.csv", csv_text([("entry", "auc"), *aucs]))
-    points = [
-        (f"{view.title}: {entry}: {channel}", *point)
-        for view in views
-        for (entry, channel), curve in roc_curves(view).items()
-        for point in curve
-    ]
-    header = "entry", "false_positive_rate", "recall"
-    write_text(folder / "plots" / "roc.csv", csv_text([header, *points]))
 
 
 def _figures(view: View) -> dict[str, Any]:

@@ -62,12 +62,20 @@ class Table:
 
 def all_tables(view: View) -> list[Table]:
     details = gaps(view), breakdown(view, "method"), breakdown(view, "face_size"), agreement(view)
-    found = [leaderboard(view), *heat_maps(view), *details, coverage(view), failures(view)]
+    found = [
+        leaderboard(view),
+        by_dataset(view),
+        *heat_maps(view),
+        *details,
+        coverage(view),
+        failures(view),
+    ]
     return [table for table in found if table.rows]
 
 
 def leaderboard(view: View) -> Table:
-    covered, scored = view.grid("coverage"), view.grid("auc_scored")
+    covered = [part.grid("coverage") for part in view.parts or [view]]
+    scored = [view.grid("auc_scored")]
     rows = []
     for row in view.ranking:
         entry, model = row["entry"], view.models.get(row["model"], {})
@@ -100,6 +108,8 @@ def leaderboard(view: View) -> Table:
         f"{view.n_videos} videos, ranked by the lowest AUC over {', '.join(channels)}. Brackets "
         "hold 95% intervals; ~ marks a rank that the data cannot separate, with its range."
     )
+    if view.parts:
+        caption += f" Each of the {len(view.parts)} datasets counts alike, however small."
     return Table(
         "leaderboard",
         "Leaderboard",
@@ -111,6 +121,20 @@ def leaderboard(view: View) -> Table:
             for row in view.ranking
             if not row["rank"]
         ],
+    )
+
+
+def by_dataset(view: View) -> Table:
+    boards = [{row["entry"]: row for row in part.ranking if row["rank"]} for part in view.parts]
+    rows = [
+        [Cell(entry), *(Cell.of(board.get(entry), _shades("auc")) for board in boards)]
+        for entry in dict.fromkeys([*view.entries, *(entry for board in boards for entry in board)])
+        if boards
+    ]
+    counts = ", ".join(f"{part.title} {part.n_videos}" for part in view.parts)
+    caption = f"Each model's AUC in its worst channel. Videos: {counts}."
+    return Table(
+        "by_dataset", "Model by dataset", caption, ["Model", *(p.title for p in view.parts)], rows
     )
 
 
@@ -240,8 +264,10 @@ def failures(view: View) -> Table:
     )
 
 
-def _lowest(grid: Mapping[tuple[str, str], Row], entry: str, channels: Sequence[str]) -> Cell:
-    rows = [grid[entry, channel] for channel in channels if (entry, channel) in grid]
+def _lowest(
+    grids: Sequence[Mapping[tuple[str, str], Row]], entry: str, channels: Sequence[str]
+) -> Cell:
+    rows = [grid[entry, name] for grid in grids for name in channels if (entry, name) in grid]
     if not rows:
         return Cell("")
     lowest = min(rows, key=lambda row: -1 if row["value"] is None else row["value"])

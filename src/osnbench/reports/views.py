@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,7 @@ class View:
     agreement: list[Row]
     predictions: pd.DataFrame
     models: dict[str, Any]  # their provenance
+    parts: list["View"] = field(default_factory=list)  # what the mean over datasets is of
 
     @cached_property
     def entries(self) -> list[str]:
@@ -99,6 +100,8 @@ def cut_into_views(scores: Scores, predictions: pd.DataFrame) -> list[View]:
                 models=scores.provenance.get("models", {}),
             )
         )
+    if found and found[0].dataset is None:
+        found[0].parts.extend(view for view in found[1:] if view.ranking[0]["rank"])
     return found
 
 

@@ -66,3 +66,9 @@ def test_the_overall_board_weighs_datasets_alike():
     overall = scores.ranking[scores.ranking["dataset"].isna()]
     assert one(overall, model="a")["value"] == pytest.approx(aucs.min())
     assert np.isnan(one(overall, model="b")["rank"])
+
+
+def test_perfect_datasets_add_up_their_groups():
+    rows = pd.concat([simulate({"m": 40}, groups=6, dataset=name) for name in "abcd"])
+    row = one(scored(rows).overall, metric="auc", channel="original")
+    assert (row["value"], row["ci_low"]) == pytest.approx((1, 0.025 ** (1 / 24)))

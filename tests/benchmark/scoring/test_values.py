@@ -81,6 +81,8 @@ def test_ground_truth_as_the_prediction_scores_one():
     assert found == pytest.approx({name: float(name not in zero) for name in found})
     # A perfect sample is no proof of a perfect detector.
     assert one(scores.metrics, metric="auc")["ci_low"] == pytest.approx(0.025 ** (1 / 100))
+    rows.loc[0, "score"] = 1.0
+    assert one(scored(rows).metrics, metric="auc")["ci_low"] <= 0.025 ** (1 / 100)
 
 
 def test_the_key_identifies_a_row_and_order_changes_nothing():
@@ -218,7 +220,9 @@ def test_agreement_of_a_simulated_channel_with_its_real_copies():
 
 def test_inverted_scores_draw_a_warning_and_are_not_flipped():
     scores = scored(simulate({"inverted": -3, "guessing": 0, "good": 3}))
-    assert [text.split()[0] for text in scores.polarity_warnings()] == ["inverted"]
+    assert scores.polarity_warnings()[0].startswith(
+        "AUC is well below 0.5 for inverted on faces. Check"
+    )
     assert one(scores.metrics, model="inverted", channel="original", metric="auc")["value"] < 0.1
 
 

@@ -51,7 +51,7 @@ def _compare(pairs: pd.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
     if len(pairs) < 3 or min(ours.nunique(), theirs.nunique()) < 2:
         correlation = Estimate(n_videos=len(pairs), undefined="too few distinct scores")
     return {
-        "score_gap": Estimate(means["gap"], *size),
+        "score_gap": Estimate(means["gap"], *size, "positive"),
         "same_decision": Estimate(means["same"], *size),
         "rank_correlation": correlation,
     }

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from osnbench.benchmark.scoring.resampling import Estimate, Resampler, count_groups, ratio
+from osnbench.benchmark.scoring.resampling import Estimate, Resampler, Scale, count_groups, ratio
 
 # Each metric with the column that counts its frames, and why it may have none.
 _FRAMES = {
@@ -59,6 +59,7 @@ def pixel_metrics(
             if len(videos):
                 groups = videos["group_number"].to_numpy()
                 total = resampler.sums(groups, {name: videos[name], count: videos[count]})
+                scale: Scale = "positive" if name == "pixel_false_area" else "share"
                 samples = ratio(total[name], total[count])
-                found[name, kind] = Estimate(samples, len(videos), count_groups(groups))
+                found[name, kind] = Estimate(samples, len(videos), count_groups(groups), scale)
     return found

@@ -1,12 +1,12 @@
 """Ranks by worst-channel AUC, and how far the data can tell the ranks apart."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from osnbench.benchmark.scoring.cohorts import Entry, channel_columns
-from osnbench.benchmark.scoring.resampling import Estimate, mean, worst
+from osnbench.benchmark.scoring.resampling import Estimate, mean, mean_over_datasets, worst
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Board:
         for entry in dict.fromkeys(e for board in boards for e in (*board.aucs, *board.unranked)):
             if channels and all(entry in board.aucs for board in boards):
                 aucs[entry] = {
-                    name: _over([b.aucs[entry][name] for b in boards]) for name in channels
+                    name: mean_over_datasets([b.aucs[entry][name] for b in boards])
+                    for name in channels
                 }
             else:
                 unranked[entry] = "not ranked on every dataset in the same channels"
@@ -100,7 +101,3 @@ class Board:
         for name in self.channels:
             gap = self.aucs[ahead][name] - self.aucs[behind][name]
             yield {**channel_columns(name), "metric": "auc", **gap.columns()}
-
-
-def _over(datasets: Sequence[Estimate]) -> Estimate:
-    return replace(mean(datasets), n_videos=sum(estimate.n_videos for estimate in datasets))

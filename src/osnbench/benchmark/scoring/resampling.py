@@ -93,12 +93,16 @@ class Estimate:
             return value / factor, value * factor
         floor = _RANGES[self.scale][0]
         share = (value - floor) / (1 - floor)
+        # Even groups that all agree do not prove that every other group would.
+        doubt = 1 - TAIL ** (1 / self.n_groups)
         if error < 1e-6 or not 0 < share < 1:
-            # Groups that all agree do not prove that every other group would.
-            margin = max(margin, 1 - TAIL ** (1 / self.n_groups))
+            margin = max(margin, doubt)
         elif self.scale != "difference":
-            low, high = _wilson(share, margin / (1 - floor))
-            return floor + low * (1 - floor), floor + high * (1 - floor)
+            low, high = (
+                floor + limit * (1 - floor) for limit in _wilson(share, margin / (1 - floor))
+            )
+            # A nearly perfect figure must not look surer than a perfect one.
+            return min(low, 1 - doubt), max(high, floor + doubt)
         return value - margin, value + margin
 
     def columns(self) -> dict[str, Any]:
@@ -122,6 +126,21 @@ class Estimate:
 
 def mean(estimates: Sequence[Estimate]) -> Estimate:
     return _combined(estimates, np.mean([estimate.samples for estimate in estimates], axis=0))
+
+
+def mean_over_datasets(estimates: Sequence[Estimate]) -> Estimate:
+    """Of independent samples, whose groups add up if each has enough to show its own spread."""
+    sizes = np.array([estimate.n_groups for estimate in estimates])
+    n_videos = sum(estimate.n_videos for estimate in estimates)
+    if sizes.min() < MIN_GROUPS:
+        return replace(mean(estimates), n_videos=n_videos)
+    # Each dataset's variance is understated by its own size, and not by that of the whole.
+    widened = [
+        estimate.value + (estimate.samples - estimate.value) * math.sqrt(size / (size - 1))
+        for estimate, size in zip(estimates, sizes, strict=True)
+    ]
+    effective_groups = round(len(sizes) ** 2 / (1 / sizes).sum())
+    return Estimate(np.mean(widened, axis=0), n_videos, effective_groups)
 
 
 def worst(estimates: Sequence[Estimate]) -> Estimate:

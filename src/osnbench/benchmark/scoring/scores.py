@@ -42,15 +42,17 @@ class Scores:
     def polarity_warnings(self) -> list[str]:
         aucs = self.metrics[self.metrics["metric"] == "auc"]
         low = aucs[(aucs["value"] <= INVERTED_AUC) | (aucs["ci_high"] < 0.5)]
-        warnings = []
-        for model, rows in low.groupby("model", sort=False):
-            lowest = rows.loc[rows["value"].idxmin()]
-            warnings.append(
-                f"{model} has AUC well below 0.5 on {', '.join(rows['dataset'].unique())} (down to "
-                f"{lowest['value']:.2f} on {lowest['n_videos']} videos). Check the polarity: a "
-                "score is the probability of fake. Nothing was flipped."
-            )
-        return warnings
+        if low.empty:
+            return []
+        cases = "; ".join(
+            f"{model} on {', '.join(rows['dataset'].unique())}"
+            for model, rows in low.groupby("model", sort=False)
+        )
+        chance = " On so few videos this may be chance." if low["ci_high"].isna().all() else ""
+        return [
+            f"AUC is well below 0.5 for {cases}.{chance} Check the polarity: a score is the "
+            "probability of fake. Nothing was flipped."
+        ]
 
 
 def _path(folder: Path, name: str) -> Path:
