@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
+from ruamel.yaml import YAML
 
 from osnbench.core.store import Store
 from osnbench.datasets.demo.corpus import DemoSettings, write_demo
 from osnbench.media.encode import VideoWriter
 from osnbench.models.protocol import Clip, InputSpec
+from osnbench.pipeline.stages import faces, index
+from osnbench.pipeline.workspace import Workspace
 
 README = Path(__file__).resolve().parents[2] / "README.md"
 
@@ -46,6 +49,23 @@ def tiny_dataset(tmp_path_factory):
         (folder / "FFIW/source/test/test_00000008.mp4").write_bytes(b"not a video")
 
     return made_once(tmp_path_factory, "tiny-dataset", make) / "FFIW"
+
+
+def tiny_faces(tmp_path_factory):
+    """A workspace over the tiny dataset, through the faces stage. Copy it before changing it."""
+    dataset = tiny_dataset(tmp_path_factory)
+
+    def make(folder):
+        write_params(folder, dataset, {}, ["whatsapp"])
+        index.run(Workspace(folder))
+        faces.run(Workspace(folder))
+
+    return made_once(tmp_path_factory, "tiny-faces", make)
+
+
+def write_params(folder, dataset, models, channels):
+    params = {"datasets": {"toy": {"root": str(dataset)}}, "channels": list(channels)}
+    YAML().dump(params | {"protocol": "clips1x2", "models": models}, folder / "params.yaml")
 
 
 def readme_block(language, containing):

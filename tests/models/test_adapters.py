@@ -2,6 +2,7 @@ import json
 import sys
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from helpers.detectors import random_clip, write_classifier, write_onnx
@@ -137,6 +138,23 @@ def test_onnx_scores_follow_the_graph_in_every_layout(tmp_path, shape, weights):
     expected = softmax(logits, 1)[:, 0] if logits.shape[1] > 1 else expit(logits[:, 0])
     found = scores_of(tmp_path, clip, onnx="m.onnx", output="logit", fake_label=0, input=NORMALISED)
     np.testing.assert_allclose(found, np.broadcast_to(expected, 4), atol=1e-4)
+
+
+def test_an_onnx_file_may_take_bytes_and_draw_masks(tmp_path):
+    graph = """
+        <ir_version: 8, opset_import: ["": 17]>
+        masks (uint8[n, 32, 32, 3] bytes) => (float[n] scores, float[n, 32, 32] masks) {
+            levels = Cast<to = 1>(bytes)
+            full = Constant<value = float {255}>()
+            colours = Div(levels, full)
+            masks = ReduceMax<axes = [3], keepdims = 0>(colours)
+            scores = ReduceMean<axes = [1, 2], keepdims = 0>(masks)
+        }"""
+    onnx.save(onnx.parser.parse_model(graph), tmp_path / "m.onnx")
+    detector = load_source(Source(onnx="m.onnx", output="probability"), tmp_path)
+    (output,) = detector.answer([clip := random_clip()])
+    np.testing.assert_allclose(output.masks, clip.images.max(3) / 255, atol=1e-6)
+    np.testing.assert_allclose(output.scores, output.masks.mean((1, 2)), atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import torch
 from helpers.baselines import face_landmarks
+from helpers.detectors import tiny_faces
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
+from osnbench.core.schemas.manifest import MANIFEST
+from osnbench.datasets.clips import FaceTables
 from osnbench.models.inputs import METADATA
 from osnbench.models.networks.layers.contract import Context
 from osnbench.models.networks.sincnet import SincFilters
@@ -16,6 +19,10 @@ from osnbench.models.networks.ws_dan import attention_crop, attention_drop
 from osnbench.models.protocol import Aggregation
 from osnbench.models.recipe import Input
 from osnbench.models.recipe_parts import NetworkPart
+from osnbench.models.training.clip_cache import ClipCache
+from osnbench.models.training.corpus import Corpus
+from osnbench.models.training.examples import list_examples
+from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.augmentation import Sample, cut_out, mixup
 
 RATE = 16000
@@ -101,6 +108,20 @@ def test_mixup_blends_each_frame_with_its_own_real_by_the_label():
         np.testing.assert_allclose(each.images[:, 0, 0, 0], expected, atol=0.5)
         assert each.masks.max() == pytest.approx(each.label)
     assert stats.kstest([each.label for each in mixed], stats.beta(0.5, 0.5).cdf).pvalue > 0.01
+
+
+def test_mixup_gets_the_same_frames_and_box_of_a_fakes_source_video(tmp_path_factory):
+    workspace = Workspace(tiny_faces(tmp_path_factory))
+    tables, manifest = FaceTables(workspace.data), MANIFEST.read(workspace.manifest)
+    corpus = Corpus.select(tables, manifest, workspace.store, [], "clips1x2")
+    examples = [each for video in list_examples(tables, corpus.videos) for each in video]
+    forged = next(each for each in examples if each.is_forged)
+    fake = ClipCache(corpus, Input(size=64), 10**7).sample(forged)
+    real, untouched = fake.aligned_real().astype(int), ~fake.masks
+    error = np.abs(fake.images - real)[untouched].mean()
+    assert error < np.abs(fake.images - real)[fake.masks].mean() / 2
+    assert error < np.abs(fake.images - real[::-1])[untouched].mean()
+    assert error < np.abs(fake.images - np.roll(real, 1, axis=2))[untouched].mean()
 
 
 def test_mixup_leaves_reals_and_fakes_without_a_source_alone():

@@ -63,6 +63,8 @@ class Detector:
 
     def predict(self, clip):
         from parts.head import rest
+        if pathlib.Path("optional.npy").exists():
+            return 1
         return load_file(pathlib.Path(__file__).with_name("late.safetensors"))["w"]
 """
 
@@ -95,11 +97,15 @@ def test_an_edit_to_a_detectors_code_or_weights_changes_its_key_and_nothing_else
     keys = {first.source_key}
     for path in (*(root / name for name in texts), *weights):
         if path in weights:
-            save_file({"w": np.ones(1)}, path)
+            save_file({"w": np.ones(len(keys))}, path)
         else:
             path.write_text(path.read_text() + "\n")
         keys.add(model().source_key)
-    assert len(keys) == 1 + len(texts) + len(weights)
+    for target in weights:
+        (root / "optional.npy").unlink(missing_ok=True)
+        (root / "optional.npy").symlink_to(target)
+        keys.add(model().source_key)
+    assert len(keys) == 1 + len(texts) + 2 * len(weights)
 
 
 def test_weights_beside_an_onnx_file_are_part_of_its_key(tmp_path):

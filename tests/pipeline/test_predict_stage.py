@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers.detectors import made_once, tiny_dataset
+from helpers.detectors import tiny_dataset, tiny_faces, write_params
 from ruamel.yaml import YAML
 from sklearn.metrics import roc_auc_score
 
@@ -11,7 +11,7 @@ import osnbench
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.results import PREDICTIONS
 from osnbench.models.protocol import Output
-from osnbench.pipeline.stages import faces, index, predict
+from osnbench.pipeline.stages import predict
 from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
 
 # Logs its name for each video that it is asked about.
@@ -35,16 +35,6 @@ class Detector:
 """
 
 
-def configure(root, dataset, models, channels=(), **more):
-    params = {"datasets": {"toy": {"root": str(dataset)}}, "channels": list(channels)}
-    entries = {
-        name: {"detector": "mine:Detector", "args": {"name": name, "fault": fault}}
-        for name, fault in models.items()
-    }
-    YAML().dump(params | {"protocol": "clips1x2", "models": entries} | more, root / "params.yaml")
-    return Workspace(root)
-
-
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
     return tiny_dataset(tmp_path_factory)
@@ -56,18 +46,17 @@ def run(tmp_path, tmp_path_factory, dataset, monkeypatch):
     monkeypatch.setenv(JOBS_VARIABLE, "1")
     monkeypatch.setenv("CALLS", str(log := tmp_path / "calls"))
 
-    def extract(folder):
-        workspace = configure(folder, dataset, {}, ["whatsapp"])
-        index.run(workspace)
-        faces.run(workspace)
-
-    root = shutil.copytree(made_once(tmp_path_factory, "extracted", extract), tmp_path / "w")
+    root = shutil.copytree(tiny_faces(tmp_path_factory), tmp_path / "w")
     (root / "mine.py").write_text(DETECTOR)
 
     def run(models, channels=()):
         log.write_text("")
-        workspace = configure(root, dataset, models, channels)
-        predict.run(workspace)
+        entries = {
+            name: {"detector": "mine:Detector", "args": {"name": name, "fault": fault}}
+            for name, fault in models.items()
+        }
+        write_params(root, dataset, entries, channels)
+        predict.run(Workspace(root))
         return pd.read_parquet(root / "results/predictions.parquet"), sorted(
             log.read_text().split()
         )

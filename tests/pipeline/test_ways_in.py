@@ -8,9 +8,17 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers.detectors import made_once, readme_block, tiny_dataset, write_classifier, write_onnx
+from helpers.detectors import (
+    made_once,
+    readme_block,
+    tiny_dataset,
+    write_classifier,
+    write_onnx,
+    write_params,
+)
 from ruamel.yaml import YAML
 
+from osnbench import evaluate
 from osnbench.media.probe import probe
 
 PLUG_IN = """
@@ -45,14 +53,10 @@ def build(folder, dataset):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def write_params(models):
-        params = {"datasets": {"toy": {"root": str(dataset)}}, "channels": ["whatsapp"]}
-        YAML().dump(params | {"protocol": "clips1x2", "models": models}, folder / "params.yaml")
-
     osnbench("init", ".")
     (folder / "smoothness.py").write_text(readme_block("python", "def predict"))
     models = YAML(typ="safe").load(readme_block("yaml", "detector:"))["models"]
-    write_params(models)
+    write_params(folder, dataset, models, ["whatsapp"])
     osnbench("test-videos", "--out", "handout", "--jobs", "1")
     listed = pd.read_csv(folder / "handout/scores.csv")
     listed["score"] = [
@@ -69,7 +73,7 @@ def build(folder, dataset):
     (folder / "site" / "plug_in.py").write_text(PLUG_IN)
     write_classifier(folder / "vit")
     write_onnx(folder / "m.onnx", ["n", 3, 32, 32], [[1], [2], [-3]])
-    write_params(models | OTHERS)
+    write_params(folder, dataset, models | OTHERS, ["whatsapp"])
     (folder / "printed.txt").write_text(osnbench("run", "--jobs", "1"))
 
 
@@ -121,3 +125,15 @@ def test_a_filled_in_list_is_never_overwritten(workspace):
     assert done.returncode != 0
     assert "may hold scores" in done.stderr
     assert (workspace / "handout/scores.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("model", ["from-timm", "from-onnx"])
+def test_evaluate_gives_the_workspaces_scores(workspace, model, tmp_path_factory, tmp_path):
+    entry = OTHERS["from-onnx"] | {"onnx": str(workspace / "m.onnx"), "protocol": "clips1x2"}
+    detector = entry if model == "from-onnx" else workspace / "models" / model
+    dataset, cache = tiny_dataset(tmp_path_factory), workspace / "cache"
+    evaluate(detector, dataset, [], name=model, out=tmp_path / "results", cache=cache, jobs=1)
+    found = predictions_of(tmp_path, model)
+    expected = predictions_of(workspace, model).loc[found.index]
+    assert found["score"].count() == 2
+    np.testing.assert_allclose(found["score"], expected["score"], atol=1e-6)

@@ -95,6 +95,3 @@ def _tracks(
         }
         for track, frames in sorted(scores.items())
     ]
-
-
-_pieces = pieces_of

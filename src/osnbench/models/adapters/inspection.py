@@ -76,7 +76,7 @@ def _take_notes(source: Source, root: Path) -> dict[str, Any]:
     files = {path for path in paths if path.is_file()}
     return {
         "declared": declared.model_dump(mode="json"),
-        "stamps": {str(path): _stamp(path) for path in files | folders},
+        "stamps": {str(path): _stamp(path) for path in paths},
         # By name and not by path, so that a moved workspace keeps its predictions.
         "hashes": sorted([file.name, sha256_of(file)] for file in files),
     }

@@ -44,9 +44,14 @@ class Watcher:
         self._scanned: set[Path] = set()
 
     def paths(self) -> set[Path]:
-        """The files and folders that exist among those noted, without what the detector wrote."""
-        found = filter(os.path.exists, self._used | self._scanned)
-        return {path.resolve() for path in found} - {path.resolve() for path in self._written}
+        """What was noted and exists, or names weights that may yet appear; but not its outputs.
+
+        Links stay unresolved, because `best.pt` is often pointed at another checkpoint.
+        """
+        noted = (self._used | self._scanned) - self._written
+        # Unlike pathlib's, this test takes any text, however long or odd.
+        exists = os.path.exists
+        return {path for path in noted if exists(path) or _could_be_weights(path)}
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -130,3 +135,7 @@ class Watcher:
                 str(path).startswith(LIBRARY_FOLDERS + _SYSTEM_FOLDERS) or path.suffix == ".pyc"
             ):
                 self._used.add(path)
+
+
+def _could_be_weights(path: Path) -> bool:
+    return path.suffix in WEIGHT_SUFFIXES and len(path.name) < 100 and str(path).isprintable()
