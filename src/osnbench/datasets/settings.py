@@ -20,12 +20,14 @@ class DatasetSettings(Settings):
     root: str = Field(min_length=1)  # a folder, or a table of paths and labels
     layout: str | None = None  # recognised from the folder unless given
     split: Literal["auto", "test"] = "auto"
-    val_share: float = Field(0.15, ge=0, le=1)  # of derived splits
-    test_share: float = Field(0.2, ge=0, le=1)
+    val_share: float = Field(default=0.15, ge=0, le=1)  # of derived splits
+    test_share: float = Field(default=0.2, ge=0, le=1)
     compression: Choice = ()  # levels to keep; empty keeps all
     methods: Choice = ()  # forgery methods to keep; empty keeps all
     exclude: Choice = ()  # patterns of paths from the root, such as "train/real/007.*"
-    subset: int | None = Field(None, ge=1)  # at most this many videos of each class in each split
+    subset: int | None = Field(
+        default=None, ge=1
+    )  # at most this many videos of each class in each split
     fake_label: Literal[0, 1] | None = None  # the digit that means fake in the user's own table
     real_channels: dict[str, Name] = Field(default_factory=dict)  # folder: platform or "original"
     raw: str | None = None  # for an export that holds no videos, the folder where they lie

@@ -3,6 +3,7 @@
 from osnbench.benchmark.audit.record import Audit, DatasetAudit, VideoSet
 
 _MOST_LISTED = 20
+_CUES_SHOWN = {"found": 4, "none": 1, "too few videos": 0}
 
 
 def audit_lines(audit: Audit) -> list[str]:
@@ -26,7 +27,7 @@ def _dataset_lines(dataset: DatasetAudit) -> list[str]:
     ]
     for shortcut in dataset.shortcuts:
         lines.append(f"  shortcut in {shortcut.scope}: {shortcut.verdict}")
-        for cue in shortcut.cues[:4] if shortcut.verdict == "found" else shortcut.cues[:1]:
+        for cue in shortcut.cues[: _CUES_SHOWN[shortcut.verdict]]:
             values = f" (real: {cue.real}; fake: {cue.fake})" if cue.real else ""
             lines.append(f"    {cue.name}: AUC {cue.auc:.2f}, p = {cue.p_value:.2g}{values}")
     return [*lines, ""]
