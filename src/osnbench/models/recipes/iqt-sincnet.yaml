@@ -6,7 +6,7 @@ card:
   chosen: >-
     A random start, without the speaker task. 80 filters of 251 taps at 16 kHz, two further
     convolutions, and a mean over time.
-input: {size: 16, audio_rate: 16000, audio_s: 3, audio_required: true}
+input: {size: 32, audio_rate: 16000, audio_s: 3, audio_required: true}
 network: {kind: sincnet}
 pretrained: false
 training: {steps: 20000, batch_size: 32, learning_rate: 1.0e-3, validations: 10}

@@ -5,7 +5,7 @@ card:
   chosen: >-
     Logistic regression. Like the models that it controls for, it leaves a video without a face
     undecided.
-input: {size: 16, metadata: true}
+input: {size: 32, metadata: true}
 network: metadata
 pretrained: false
 training: {steps: 2000, batch_size: 64, learning_rate: 0.1, precision: float32}
