@@ -5,12 +5,15 @@ import sys
 from importlib import import_module
 
 from osnbench.cli.app import app
+from osnbench.cli.workspace import add, init, run
 from osnbench.core.errors import OsnbenchError
 
 
 def main() -> None:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
+    # Help lists commands in this order, and a new user starts with these.
+    app.registered_commands.sort(key=lambda one: one.callback not in (init, add, run))
     try:
         app(prog_name="osnbench")
     except (OsnbenchError, OSError) as error:
