@@ -130,5 +130,11 @@ def load_trained(folder: Path | str) -> TrainedDetector:
         networks.load_state_dict(load_file(folder / WEIGHTS))
     except (OSError, json.JSONDecodeError, SafetensorError, RuntimeError, KeyError) as error:
         raise OsnbenchError(f"{folder} does not hold a trained model: {error}") from None
-    networks.to("cuda" if torch.cuda.is_available() else "cpu")
+    kinds = {member.network.kind for member in recipe.networks() if member.network}
+    if torch.cuda.is_available():
+        networks.to("cuda")
+    elif torch.get_num_threads() == 1 and "stddl" in kinds:  # the rewrite cannot use more threads
+        from osnbench.models.inference import speed_up_hrnets
+
+        speed_up_hrnets(networks)
     return TrainedDetector(recipe, list(networks), card)
