@@ -161,8 +161,10 @@ def test_the_queue_has_a_limit_and_stopping_or_killing_the_server_leaves_no_uplo
     with serving(root, temporary, "-m", "width") as server:
         assert score_of(server.upload(good)) == 0.064
         assert server.files() == []
-        running = server.upload(endless, wait=False)
-        wait_for(lambda: state(server, running)["step"])
-        server.process.send_signal(signal.SIGTERM)
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(server.upload, endless)
+            wait_for(lambda: "progress.json" in server.files())
+            server.process.send_signal(signal.SIGTERM)
+        assert waiting.result().status_code == 503
         server.process.wait(60)
     assert not list(temporary.glob("osnbench-serve-*"))

@@ -90,3 +90,14 @@ def test_the_leaderboard_is_shown(page, server):
     entries = server.request("GET", "/api/leaderboard").json()["boards"][0]["entries"]
     assert page.texts("tbody th") == ["strong", "<b>weak</b>"]
     assert page.texts("tbody td b") == [f"{entry['worst_auc']:.3f}" for entry in entries]
+
+
+def test_a_file_dropped_anywhere_on_the_page_is_chosen(page):
+    page.one("#overlay:enabled")
+    page.driver.execute_script(
+        """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File(["video"], "dropped.mp4"));
+        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));"""
+    )
+    assert page.one("#file-name").text == "dropped.mp4"
+    assert page.one("#submit").is_enabled()

@@ -83,14 +83,16 @@ async def upload_video(
             await save_body(request, upload.video, limits)
             await check_video(upload.video, service.prober, limits)
             jobs.enqueue(upload, models, channels, overlay, pictures)
+        if wait:
+            await upload.ended.wait()
+            response.status_code = 200
+    except asyncio.CancelledError:
+        raise HTTPException(503, "The server is stopping") from None
     except QueueFullError as error:
         raise HTTPException(429, str(error), {"Retry-After": "10"}) from None
     except OsnbenchError as error:
         raise HTTPException(400, str(error)) from None
     response.headers["Location"] = f"/api/jobs/{upload.job.id}"
-    if wait:
-        await upload.ended.wait()
-        response.status_code = 200
     return jobs.status(upload)
 
 
