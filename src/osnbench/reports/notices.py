@@ -5,8 +5,8 @@ from dataclasses import replace
 from osnbench.benchmark.scoring.scores import Scores
 
 DEMO = (
-    "This is the demo corpus: a few animated portraits, with the same people in training and "
-    "test. It proves the pipeline, not a detector."
+    "This is the demo corpus: a few animated portraits, laid out like real datasets, with the same "
+    "people in training and test. It proves the pipeline, not a detector."
 )
 
 
