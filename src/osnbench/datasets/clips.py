@@ -1,7 +1,7 @@
 """Reads stored faces back as clips of arrays, and stored frames with their true masks."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,6 +20,9 @@ from osnbench.transforms.mesh import TRIANGLES
 from osnbench.transforms.motion import draw_motion, maps_in_crop
 
 _OPEN_SHARDS = 64
+
+# Given a clip's number of frames, those that are wanted.
+Excerpt = Callable[[int], slice]
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class FaceTables:
         margin: float | None = None,
         motion: bool = False,
         only: tuple[int, int] | None = None,
+        excerpt: Excerpt = slice,
     ) -> Iterator[FaceClip]:
         """Like `clips`, but decodes each when it is reached, or `only` one (clip, track)."""
         share = (margin or self.settings["margin"]) / self.settings["margin"]
@@ -94,7 +98,7 @@ class FaceTables:
         if motion:
             maps = self._shard(MOTION, key).read(motion_key(key, self.motion_method))
             faces = faces.append_column("triangle_maps", maps["triangle_maps"])
-        yield from face_clips(faces, size, share, only)
+        yield from face_clips(faces, size, share, only, excerpt)
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
         """A stored extraction's rows of the faces table."""
@@ -115,7 +119,11 @@ class FaceTables:
 
 
 def face_clips(
-    faces: pa.Table, size: int, share: float, only: tuple[int, int] | None = None
+    faces: pa.Table,
+    size: int,
+    share: float,
+    only: tuple[int, int] | None = None,
+    excerpt: Excerpt = slice,
 ) -> Iterator[FaceClip]:
     """One extraction's rows as clips that keep `share` of the stored crop's side."""
     ids = np.column_stack([faces["clip"], faces["track"]])
@@ -123,7 +131,9 @@ def face_clips(
         *np.unique(ids, axis=0, return_index=True, return_counts=True), strict=True
     ):
         if only in (None, tuple(pair)):
-            yield _face_clip(faces.slice(start, count), size, share)
+            clip = faces.slice(start, count)
+            has_masks = not clip["mask"].null_count
+            yield _face_clip(clip[excerpt(int(count))], size, share, has_masks)
 
 
 @lru_cache(_OPEN_SHARDS)
@@ -139,15 +149,14 @@ def _truth(row: dict) -> FrameMask | None:
     return FrameMask.empty(row["width"], row["height"]) if row["mask_box"] else None
 
 
-def _face_clip(faces: pa.Table, size: int, share: float) -> FaceClip:
+def _face_clip(faces: pa.Table, size: int, share: float, has_masks: bool) -> FaceClip:
     """`share` of the stored crop's side is kept, around its centre."""
     images = [decode_image(png) for png in faces["image"].to_pylist()]
     stored = len(images[0])
     trim = round(stored * (1 - share) / 2)
 
-    def fitted(pictures: list[np.ndarray]) -> np.ndarray:
-        window = slice(trim, stored - trim)
-        return np.stack([resize(picture[window, window], size, size) for picture in pictures])
+    def fitted(picture: np.ndarray) -> np.ndarray:
+        return resize(picture[trim : stored - trim, trim : stored - trim], size, size)
 
     x0, y0, x1, y1 = faces["crop_box"][0].as_py()
     inset = trim * (x1 - x0) / stored
@@ -165,17 +174,19 @@ def _face_clip(faces: pa.Table, size: int, share: float) -> FaceClip:
         motion = np.zeros((len(images), size, size, 2), np.float32)
         for index in np.flatnonzero(has_motion):
             motion[index] = draw_motion(landmarks[index], maps[index], size)
-    masks = faces["mask"].to_pylist()
+    masks = faces["mask"].to_pylist() if has_masks else []
+    # A real face has the same empty mask in every frame.
+    decoded = {png: fitted(decode_mask(png)) for png in set(masks)}
     return FaceClip(
         clip=faces["clip"][0].as_py(),
         track=faces["track"][0].as_py(),
         frames=faces["frame"].to_numpy(),
         times_s=faces["time_s"].to_numpy(),
-        images=fitted(images),
+        images=np.stack([fitted(image) for image in images]),
         landmarks=landmarks,
         next_landmarks=following,
         next_times_s=faces["next_time_s"].to_numpy(),
-        masks=fitted([decode_mask(png) for png in masks]) if all(masks) else None,
+        masks=np.stack([decoded[png] for png in masks]) if has_masks else None,
         is_forged=faces["is_forged"][0].as_py(),
         crop_box=(x0 + inset, y0 + inset, x1 - inset, y1 - inset),
         face_px=float(np.median(np.ptp(landmarks, axis=1).max(axis=1)) / scale),

@@ -74,9 +74,14 @@ class Batches(torch.utils.data.Dataset):
         return [example, self.examples.in_another_channel(example, rng)]
 
     def _sample(self, example: Example, seed: int, blend: SelfBlend | None) -> Sample:
-        wanted, clip = self.recipe.input, self.clips.sample(example)
-        starts = max(len(clip.images) - wanted.length, 0) + 1
-        start = int(np.random.default_rng(seed).random() * starts)
+        wanted, place = self.recipe.input, np.random.default_rng(seed).random()
+
+        def excerpt(count: int) -> slice:
+            start = int(place * (max(count - wanted.length, 0) + 1))
+            return slice(start, start + wanted.length)
+
+        clip = self.clips.sample(example, excerpt)
+        start = excerpt(len(clip.images)).start
         sample = narrowed(window(clip, start, wanted.length), self.given, wanted)
         if blend:
             sample = _self_blended(sample, blend)

@@ -1,13 +1,12 @@
-"""Decoded clips with their truth. Only those used last stay in memory."""
+"""Decoded clips with their truth. As many as fit stay in memory."""
 
-from collections import OrderedDict
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from osnbench.datasets.clips import FaceClip
+from osnbench.datasets.clips import Excerpt, FaceClip
 from osnbench.datasets.masks.frame_mask import fit_to_frame
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import probe
@@ -25,26 +24,36 @@ _probe = cache(probe)
 class ClipCache:
     def __init__(self, corpus: Corpus, given: Input, max_bytes: int) -> None:
         self._corpus, self._given, self._max_bytes = corpus, given, max_bytes
-        self._samples: OrderedDict[Example, Sample] = OrderedDict()
+        self._samples: dict[Example, Sample] = {}
         self._bytes = 0
 
     def __reduce__(self) -> tuple:
         return ClipCache, (self._corpus, self._given, self._max_bytes)
 
-    def sample(self, example: Example) -> Sample:
-        if example not in self._samples:
-            self._samples[example] = sample = self._decoded(example)
-            self._bytes += _bytes(sample)
-        self._samples.move_to_end(example)
-        sample = self._samples[example]
-        while self._bytes > self._max_bytes:
-            self._bytes -= _bytes(self._samples.popitem(last=False)[1])
-        return sample
+    def sample(self, example: Example, excerpt: Excerpt | None = None) -> Sample:
+        """The whole clip, though of one that cannot be kept perhaps only `excerpt`."""
+        # Clips are drawn at random, so putting a new one in an old one's place gains nothing.
+        if example not in self._samples and self._bytes < self._max_bytes:
+            self._samples[example] = self._decoded(example)
+            self._bytes += _bytes(self._samples[example])
+        if example in self._samples:
+            return self._samples[example]
+        # Sound and the other kinds of motion depend on the clip's other frames.
+        if excerpt is None or self._given.audio_rate or self._given.motion not in (None, "amm"):
+            return self._decoded(example)
 
-    def _decoded(self, example: Example) -> Sample:
+        def aligned_real() -> np.ndarray | None:
+            whole = self._decoded(example).aligned_real()
+            return None if whole is None else whole[excerpt(len(whole))]
+
+        return replace(self._decoded(example, excerpt), aligned_real=aligned_real)
+
+    def _decoded(self, example: Example, excerpt: Excerpt = slice) -> Sample:
         corpus, spec, video = self._corpus, self._given.spec, example.video
         only = (example.clip, example.track)
-        (face,) = corpus.tables.iter_clips(video.key, spec.size, spec.margin, spec.motion, only)
+        (face,) = corpus.tables.iter_clips(
+            video.key, spec.size, spec.margin, spec.motion, only, excerpt
+        )
         (clip,) = detector_clips([face], spec, corpus.files[video])
         sample = replace(
             unlabelled_sample(clip, self._given),
