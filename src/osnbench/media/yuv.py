@@ -18,7 +18,7 @@ def is_plain(frame: av.VideoFrame) -> bool:
 
 def plain_to_rgb(frame: av.VideoFrame) -> np.ndarray:
     luma, *chroma = (
-        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        np.asarray(plane).reshape(plane.height, -1)[:, : plane.width]
         for plane in frame.planes
     )
     size = frame.width, frame.height
