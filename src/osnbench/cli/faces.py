@@ -27,7 +27,9 @@ def faces(
     jobs: Jobs = None,
 ) -> None:
     """Find, track and crop every face, with landmarks, masks and motion."""
+    from osnbench.core.pool import WorkerSettings
     from osnbench.core.sampling import Sampling
+    from osnbench.core.workers import using_workers
     from osnbench.datasets.extraction.paths import extract_paths
     from osnbench.datasets.extraction.settings import FaceSettings
     from osnbench.transforms.channels import load_channels
@@ -38,7 +40,8 @@ def faces(
         raise OsnbenchError(str(error)) from None
     settings = FaceSettings.parse({"detector": detector, "max_size": max_size}, "options")
     channels = load_channels([name for name in channel or [] if name != "original"], None)
-    table = extract_paths(paths, out, channels, protocol, settings, jobs)
+    with using_workers(WorkerSettings()):
+        table = extract_paths(paths, out, channels, protocol, settings, jobs)
     _print_failures(
         dict(zip(table["video_id"] + " in " + table["channel"], table["status"], strict=True))
     )

@@ -1,6 +1,5 @@
 """Per-video work on all cores or a cluster, where one bad video cannot take the run down."""
 
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
@@ -37,10 +36,10 @@ def run_tasks(
 def _run(
     work: Callable[[Task], Result], waiting: deque[Task], jobs: int | None, timeout_s: float | None
 ) -> Iterator[tuple[Task, Result | VideoError]]:
-    workers, run = current_workers(), uuid.uuid4().hex
-    timeout_s = timeout_s or 60 * workers.settings.timeout_minutes
     running: dict[Future, Task] = {}
-    with workers.pool(jobs) as pool:
+    with current_workers() as workers:
+        pool, run = workers.pool(jobs), workers.run
+        timeout_s = timeout_s or 60 * workers.settings.timeout_minutes
         try:
             while waiting or running:
                 # Few enough in flight to keep memory flat, and enough that no worker waits.
@@ -58,4 +57,5 @@ def _run(
         finally:
             for future in running:
                 future.cancel()
-            pool.end_run(run, bool(running))
+            if running:
+                pool.end_run(run, True)

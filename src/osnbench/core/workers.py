@@ -1,10 +1,10 @@
 """Where per-video work runs: on this machine's cores, or on a Dask cluster."""
 
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cached_property
 from pathlib import Path
 
 import loky
@@ -15,23 +15,23 @@ from osnbench.core.pool import Pool, WorkerSettings
 
 
 class Workers:
-    """Connects when the first task comes, so that a stage with nothing to do queues no job."""
+    """They start when the first task comes, so that a stage with nothing to do queues no job."""
 
-    def __init__(
-        self, settings: WorkerSettings, stack: ExitStack, shared_dir: Path | None = None
-    ) -> None:
+    def __init__(self, settings: WorkerSettings, stack: ExitStack, shared_dir: Path | None) -> None:
         self.settings, self._stack, self._shared_dir = settings, stack, shared_dir
+        self.run = uuid.uuid4().hex
+        self._pool: Pool | None = None
 
-    @contextmanager
-    def pool(self, jobs: int | None) -> Iterator[Pool]:
-        if self.settings.scheduler or self.settings.slurm:
-            yield self._cluster
-        else:
-            size = jobs or loky.cpu_count()
-            with ThreadPoolExecutor(size) as threads:
-                yield Pool(threads, lambda: size, end_run)
+    def pool(self, jobs: int | None) -> Pool:
+        if self._pool is None:
+            is_cluster = self.settings.scheduler or self.settings.slurm
+            self._pool = self._cluster() if is_cluster else self._local(jobs or loky.cpu_count())
+            self._stack.callback(self._pool.end_run, self.run, False)
+        return self._pool
 
-    @cached_property
+    def _local(self, size: int) -> Pool:
+        return Pool(self._stack.enter_context(ThreadPoolExecutor(size)), lambda: size, end_run)
+
     def _cluster(self) -> Pool:
         try:
             from osnbench.core.cluster import connect
@@ -44,13 +44,19 @@ class Workers:
 _current: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
-def current_workers() -> Workers:
-    return _current.get() or Workers(WorkerSettings(), ExitStack())
+@contextmanager
+def current_workers() -> Iterator[Workers]:
+    """Those of the enclosing `using_workers`, or else local ones that end with the block."""
+    with ExitStack() as stack:
+        yield _current.get() or Workers(WorkerSettings(), stack, None)
 
 
 @contextmanager
-def using_workers(settings: WorkerSettings, shared_dir: Path) -> Iterator[None]:
-    """In the block, `run_tasks` runs where these settings say. Every node sees `shared_dir`."""
+def using_workers(settings: WorkerSettings, shared_dir: Path | None = None) -> Iterator[None]:
+    """In the block, all calls of `run_tasks` share workers, which saves starting them again.
+
+    `shared_dir` is a folder that every node of a cluster sees.
+    """
     with ExitStack() as stack:
         stack.callback(_current.reset, _current.set(Workers(settings, stack, shared_dir)))
         yield
