@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers.training import held_out, quick_recipe, toy_job, toy_manifest
+from helpers.training import PROTOCOL, held_out, quick_recipe, toy_job, toy_manifest
 from safetensors import safe_open
 from safetensors.torch import load_file
 from sklearn.metrics import roc_auc_score
@@ -94,6 +94,7 @@ def test_the_saved_model_repeats_its_validation(tables, tmp_path):
     scores = np.array([output.scores.mean() for output in detector.predict_batch(clips)])
     assert card["val_auc"] == roc_auc_score(labels, scores) == 1
     assert (scores > detector.threshold).tolist() == labels
+    assert (card["protocol"], card["motion"], card["demo"]) == (PROTOCOL, {"kind": "rigid"}, False)
     with safe_open(tmp_path / "model" / "weights.safetensors", "pt") as file:
         header = json.loads(file.metadata()["osnbench"])
     assert Recipe.parse(header["recipe"], "header") == detector.recipe

@@ -8,7 +8,7 @@ card:
   chosen: >-
     A frozen DINOv2-S takes the place of both HRNets, and one linear unit on each patch of the face
     takes that of the classifier; the mask decoder stays. It trains on fakes beside their own
-    reals, on self-blends, on the facebook channel and under strong changes of colour, sharpness
+    reals, on self-blends, and under strong changes of colour, sharpness
     and compression. It reads no motion, so repeated frames cannot starve it.
 input: {size: 196, margin: 1.3, protocol: clips16x2}
 network:
@@ -27,11 +27,10 @@ training:
   learning_rate: 2.0e-3
   warmup: 0.05
   validations: 1
-  channels: [facebook]
   self_blended: 0.35
   weakest_blend: 0.5
   paired: 0.5
 small:
   input: {size: 140, protocol: null}
   network: {blocks: [5, 7, 9]}
-  training: {steps: 200, learning_rate: 3.0e-3, channels: []}
+  training: {steps: 200, learning_rate: 3.0e-3}

@@ -1,5 +1,6 @@
 """The videos that a model may learn from. Test videos never get past this module. No torch."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.store import Store
 from osnbench.core.tables import records
 from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.layouts.forged import MARKER
 from osnbench.transforms.channels import Channel, transcode_path
 
 
@@ -34,6 +36,7 @@ class Video:
 @dataclass(frozen=True)
 class Corpus:
     tables: FaceTables
+    protocol: str
     videos: tuple[Video, ...]
     files: dict[Video, Path]
     # The real videos whose frames line up, index for index, with those of a fake.
@@ -72,11 +75,23 @@ class Corpus:
             if source and usable and extraction["mask_status"] == OK:
                 sources[video] = Path(source["path"])
         videos = sorted(files, key=lambda video: (video.dataset, video.video_id, video.channel))
-        return cls(tables, tuple(videos), files, sources)
+        return cls(tables, protocol, tuple(videos), files, sources)
 
     @property
     def key(self) -> str:
         return content_key([(*astuple(v), v in self.aligned_sources) for v in self.videos])
+
+    def preparation(self) -> dict[str, Any]:
+        """How the faces were made, which a model's threshold holds for."""
+        motion = json.loads((self.tables._data_dir / "motion.json").read_bytes())
+        folders = {folder for path in self.files.values() for folder in path.parents}
+        markers = [folder / MARKER for folder in folders if (folder / MARKER).is_file()]
+        return {
+            "protocol": self.protocol,
+            "faces": self.tables.settings,
+            "motion": {"kind": motion["kind"]},
+            "demo": any(json.loads(marker.read_bytes()).get("demo") for marker in markers),
+        }
 
     def summary(self) -> dict[str, Any]:
         """What the model's card says of its data."""

@@ -47,7 +47,7 @@ class TrainingJob:
             from osnbench.models.training.launch import train
 
             train(self, cores, processes)
-        return publish(self.weights, self.recipe, folder)
+        return publish(self.weights, self.recipe, self.corpus.preparation(), folder)
 
     def check(self) -> None:
         """Refuse now what would otherwise fail after hours of training other models."""

@@ -19,7 +19,9 @@ CARD = "card.json"
 HEADER = "osnbench"
 
 
-def publish(weights: Path, recipe: Recipe, folder: Path) -> dict[str, Any]:
+def publish(
+    weights: Path, recipe: Recipe, preparation: dict[str, Any], folder: Path
+) -> dict[str, Any]:
     """Copy stored weights to `folder`, write their card beside them and return it."""
     copy = folder / WEIGHTS
     if not (copy.is_file() and filecmp.cmp(weights, copy, shallow=False)):
@@ -29,6 +31,7 @@ def publish(weights: Path, recipe: Recipe, folder: Path) -> dict[str, Any]:
         card = json.loads(file.metadata()[HEADER])
     # The recipe's description may have been edited since, which needs no new training.
     card |= {"recipe": recipe.model_dump(mode="json"), "weights_sha256": sha256_of(weights)}
+    card |= preparation
     write_json(folder / CARD, card)
     return card
 

@@ -12,22 +12,15 @@ models:
   small-motion-rate:
     recipe: stddl-small
     overrides: {input: {motion: amm-rate}}
-  small-on-facebook:
-    recipe: stddl-small
-    overrides: {training: {channels: [facebook]}}
-  small-tuned-dinov2:
-    recipe: stddl-small
-    overrides:
-      input: {size: 140}
-      network: {rgb: {backbone: vit_small_patch14_dinov2.lvd142m, depth: 12, frozen: 6}}
-      training: {steps: 450, learning_rate: 1.0e-3, backbone_rate: 0.03}
   stddl-robust: {}
-  robust-no-self-blends:
+  robust-facebook:
     recipe: stddl-robust
-    overrides: {training: {self_blended: 0}}
-  robust-no-facebook:
+    overrides: {training: {channels: [facebook]}}
+  robust-facebook-no-self-blends:
     recipe: stddl-robust
-    overrides: {training: {channels: []}}
-  robust-consistency:
+    overrides: {training: {channels: [facebook], self_blended: 0}}
+  robust-facebook-consistency:
     recipe: stddl-robust
-    overrides: {losses: [{kind: label, weight: 0.5}, mask, consistency]}
+    overrides:
+      training: {channels: [facebook]}
+      losses: [{kind: label, weight: 0.5}, mask, consistency]

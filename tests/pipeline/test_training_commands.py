@@ -1,0 +1,81 @@
+"""The train stage, `osnbench train` and `osnbench crossval` on a tiny real dataset."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from helpers.detectors import tiny_dataset, tiny_faces
+from ruamel.yaml import YAML
+from typer.testing import CliRunner
+
+from osnbench.cli import train as commands
+from osnbench.core.errors import OsnbenchError
+from osnbench.core.settings import read_yaml
+from osnbench.models.training import launch
+from osnbench.pipeline.stages import motion, train
+from osnbench.pipeline.study import preset_file
+from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
+
+QUICK = {
+    "pretrained": False,
+    "input": {"size": 32, "protocol": "clips1x2"},
+    "network": {"backbone": "test_resnet"},
+    "training": {"steps": 2, "batch_size": 4, "validations": 1},
+}
+
+
+def test_the_stage_trains_only_new_models_and_removes_those_that_left(
+    tmp_path, tmp_path_factory, monkeypatch
+):
+    root = shutil.copytree(tiny_faces(tmp_path_factory), tmp_path / "workspace")
+    monkeypatch.setenv(JOBS_VARIABLE, "1")
+    motion.run(Workspace(root))
+    trained, really_train = [], launch.train
+    monkeypatch.setattr(
+        launch, "train", lambda job, *rest: trained.append(job.name) or really_train(job, *rest)
+    )
+    for seeds in ({"a": 0}, {"a": 0, "b": 1}, {"b": 1, "renamed": 0}):
+        entry = {"recipe": "efficientnet", "overrides": QUICK}
+        models = {name: entry | {"seed": seed} for name, seed in seeds.items()}
+        YAML().dump(read_yaml(root / "params.yaml") | {"models": models}, root / "params.yaml")
+        train.run(Workspace(root))
+        assert {folder.name for folder in (root / "models").iterdir()} == set(seeds)
+    assert trained == ["a", "b"]
+    assert set(json.loads((root / "results" / "training.json").read_text())) == {"b", "renamed"}
+    curves = pd.read_csv(root / "results" / "training.csv")
+    assert curves["step"].tolist() == [1, 2, 1, 2] and (curves["loss"] > 0).all()
+
+
+def test_crossval_scores_each_video_once_and_train_leaves_the_test_split_alone(
+    tmp_path, tmp_path_factory, monkeypatch
+):
+    dataset = shutil.copytree(tiny_dataset(tmp_path_factory), tmp_path / "FFIW")
+    for faceless in list(dataset.rglob("test_0000000[78]*")):
+        faceless.unlink()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "recipes").mkdir()
+    YAML().dump(QUICK | {"extends": "efficientnet"}, tmp_path / "recipes" / "quick.yaml")
+    (tmp_path / "mine.yaml").write_text("channels: [original]\nmodels: [quick]")
+
+    def run(*arguments):
+        result = CliRunner().invoke(commands.app, [*arguments, "FFIW", "--out", "out", "-j", "1"])
+        assert result.exit_code == 0, result.exception
+        return result.output
+
+    assert "AUC on 6 videos" in run("crossval", "--preset", "mine.yaml")
+    predictions = pd.read_parquet("out/predictions.parquet").merge(pd.read_csv("out/folds.csv"))
+    assert predictions["video_id"].is_unique and predictions["score"].notna().all()
+    assert predictions.groupby("fold")["group"].nunique().tolist() == [1, 1, 1]
+    for fold, rows in predictions.groupby("fold"):
+        card = json.loads((tmp_path / f"out/models/quick/fold-{fold}/card.json").read_text())
+        assert (card["n_train_videos"], card["n_val_videos"], card["demo"]) == (2, 2, True)
+        assert set(rows["threshold"]) == {card["threshold"]}
+
+    assert "Trained on 2 videos" in run("train", "quick")
+    assert "Trained on 4 videos" in run("train", "--all-videos", "quick")
+
+
+def test_an_unknown_preset_is_named():
+    with pytest.raises(OsnbenchError, match="did you mean 'ablation'"):
+        preset_file("ablations")
