@@ -38,7 +38,7 @@ def build_network(recipe: Recipe, pretrained: bool) -> nn.Module:
     network = Context(recipe.input, pretrained).build(recipe.network)
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
-            layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            layer.to(memory_format=torch.channels_last)
     return network
 
 
@@ -85,7 +85,8 @@ class TrainedDetector:
         self, member: Recipe, network: nn.Module, samples: Sequence[Sample]
     ) -> list[Output]:
         length = member.input.length
-        windows, places = [], []
+        windows: list[Sample] = []
+        places = []
         for sample in samples:
             count, fitted = len(sample.images), narrowed(sample, self.recipe.input, member.input)
             # The last window overlaps the one before it, rather than running off the clip.

@@ -10,7 +10,7 @@ from osnbench.models.networks.layers.contract import Batch, Prediction
 
 class Options(Settings):
     weight: PositiveFloat = 1.0
-    smoothing: float = Field(0.0, ge=0, lt=1)
+    smoothing: float = Field(default=0.0, ge=0, lt=1)
 
 
 def loss(prediction: Prediction, batch: Batch, options: Options) -> Tensor:

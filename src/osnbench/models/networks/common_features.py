@@ -85,7 +85,7 @@ class CommonFeatures(nn.Module):
         return replace(prediction, loss=mse_loss(prediction.features.float(), taught.float()))
 
     def _specialist_loss(self, owner: int, batch: Batch, rows: Tensor) -> Tensor:
-        own = cast(Batch, {name: batch[name][rows] for name in ("label", "masks", "has_mask")})  # type: ignore[literal-required]
+        own = cast(Batch, {name: batch[name][rows] for name in ("label", "masks", "has_mask")})
         prediction = self.specialists[owner](batch["images"][rows])
         terms = [
             label.loss(prediction, own, label.Options()),

@@ -98,8 +98,8 @@ class StDdl(nn.Module):
         if bool(options.motion) != bool(context.input.motion):
             raise OsnbenchError("`network.motion` and `input.motion` must be set or null together")
         self.channels = width = options.width
-        self.rgb = options.rgb and _StreamEncoder(options.rgb, 3, width, context)
-        self.motion = options.motion and _StreamEncoder(options.motion, 2, width, context)
+        self.rgb = _StreamEncoder(options.rgb, 3, width, context) if options.rgb else None
+        self.motion = _StreamEncoder(options.motion, 2, width, context) if options.motion else None
         if options.rgb and options.motion:
             attention = options.fusion == "attention"
             self.fusion = (

@@ -106,4 +106,4 @@ class Examples:
 
 
 def _one_of(examples: Sequence[Example], rng: np.random.Generator) -> Example:
-    return examples[rng.integers(len(examples))]
+    return examples[int(rng.integers(len(examples)))]

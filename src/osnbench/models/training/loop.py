@@ -67,7 +67,7 @@ class Trainer:
                 model.train()
             with torch.autocast(accelerator.device.type, torch.bfloat16, half):
                 prediction = model(batch)
-            loss = sum(term(prediction, batch, options) for term, options in terms)
+            loss = torch.stack([term(prediction, batch, options) for term, options in terms]).sum()
             loss = loss if prediction.loss is None else loss + prediction.loss
             optimizer.zero_grad()
             accelerator.backward(loss)
