@@ -18,8 +18,7 @@ def is_plain(frame: av.VideoFrame) -> bool:
 
 def plain_to_rgb(frame: av.VideoFrame) -> np.ndarray:
     luma, *chroma = (
-        np.asarray(plane).reshape(plane.height, -1)[:, : plane.width]
-        for plane in frame.planes
+        np.asarray(plane).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes
     )
     size = frame.width, frame.height
     enlarged = [cv2.resize(plane, size, interpolation=cv2.INTER_NEAREST) for plane in chroma]

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from helpers.detectors import made_once
 from helpers.ffmpeg_oracle import ffmpeg, keyframes, pattern, streams
@@ -10,6 +11,7 @@ from osnbench.transforms.calibration import rules
 from osnbench.transforms.calibration.fit import calibrate, write_profile
 from osnbench.transforms.calibration.pairing import find_pairs
 from osnbench.transforms.calibration.probes import write_probes
+from osnbench.transforms.calibration.rate import fit_rate_control, picture_kbps
 from osnbench.transforms.channels import load_channels
 from osnbench.transforms.channels.profile import FrameRate
 from osnbench.transforms.channels.transcode import transcode
@@ -105,6 +107,19 @@ def test_frame_numbers_tell_blending_from_repetition(probes, tmp_path, convert, 
     through(f"-vf {convert},scale=-2:96 -crf 35", [probes / "probe-02.mp4"], tmp_path / "received")
     rule = rules.fit_frame_rate(find_pairs(probes, tmp_path / "received", jobs=1)[0])
     assert (rule.fixed, rule.method) == (30, method)
+
+
+def test_other_rates_for_smaller_pictures_become_a_tier(probes, tmp_path):
+    (tmp_path / "received").mkdir()
+    for name, rates in (("01", "24 -maxrate 300k"), ("07", "28 -maxrate 100k")):
+        video = f"probe-{name}.mp4"
+        options = f"-threads 1 -preset veryfast -bufsize 600k -crf {rates}"
+        ffmpeg("-i", probes / video, options, tmp_path / "received" / video)
+    pairs, _ = find_pairs(probes, tmp_path / "received", jobs=1)
+    received = np.array([[picture_kbps(pair.received.info) for pair in pairs]])
+    base = load_channels(["control"])[0].steps[0]
+    rule = fit_rate_control(base, pairs, lambda *_: received).rate_control
+    assert [(rule.at(s).crf, rule.at(s).max_kbps) for s in (172, 58)] == [(24, 300), (28, 100)]
 
 
 def test_ordinary_videos_pair_by_their_pictures_and_doubts_are_reported(tmp_path):

@@ -16,6 +16,7 @@ _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str)
 
 Side = Annotated[int, Field(ge=16, le=8192)]
 Kilobits = Annotated[int, Field(ge=8, le=500_000)]
+Crf = Annotated[float, Field(ge=1, le=51)]
 Fps = Annotated[float, Field(ge=1, le=240)]
 
 
@@ -102,6 +103,7 @@ class Tier(Settings):
     """Rates that replace the section's own for outputs up to this short side."""
 
     short_side: Side
+    crf: Crf | None = None
     kbps: Kilobits | None = None
     max_kbps: Kilobits | None = None
     buffer_kbit: Kilobits | None = None
@@ -111,7 +113,7 @@ class Tier(Settings):
 class RateControl(Section):
     """Constant quality (`crf`) or a mean bitrate (`kbps`), under an optional peak rate."""
 
-    crf: Annotated[float, Field(ge=1, le=51)] | None = None
+    crf: Crf | None = None
     kbps: Kilobits | None = None
     max_kbps: Kilobits | None = None
     buffer_kbit: Kilobits | None = None  # twice `max_kbps` unless given
