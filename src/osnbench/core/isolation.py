@@ -21,6 +21,8 @@ from osnbench.core.errors import VideoError
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
+# loky takes a child that grows by 300 MB for leaking and restarts it, models and all.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e9"}
 # A child ends after this long without a task, in case its run was killed.
 _IDLE_S = 120
 
@@ -41,7 +43,7 @@ def run_isolated(
             # Dask starts its workers as daemons, which may have no children.
             multiprocessing.current_process().daemon = False
             _children[slot] = loky.ProcessPoolExecutor(
-                1, timeout=idle_s, env=_ONE_THREAD, initializer=_exit_with, initargs=(os.getpid(),)
+                1, timeout=idle_s, env=_ENVIRONMENT, initializer=_exit_with, initargs=(os.getpid(),)
             )
         started = time.monotonic()
         try:

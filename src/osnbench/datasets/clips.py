@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,9 @@ from osnbench.transforms.mesh import TRIANGLES
 from osnbench.transforms.motion import draw_motion, maps_in_crop
 
 _OPEN_SHARDS = 64
+
+# Models that want one video at different sizes then share its decoding.
+_decoded = lru_cache(128)(decode_image)
 
 # Given a clip's number of frames, those that are wanted.
 Excerpt = Callable[[int], slice]
@@ -69,9 +73,14 @@ class FaceTables:
         self._shard_of = dict(zip(stored["key"], stored["shard"], strict=True))
 
     @cached_property
+    def motion(self) -> dict[str, Any]:
+        """How the cached motion was made."""
+        return json.loads((self._data_dir / "motion.json").read_bytes())
+
+    @property
     def motion_method(self) -> str:
         """Changes with the cached motion, so it belongs in the key of what is made from that."""
-        return json.loads((self._data_dir / "motion.json").read_bytes())["method"]
+        return self.motion["method"]
 
     def clips(
         self, key: str, size: int, margin: float | None = None, motion: bool = False
@@ -151,7 +160,7 @@ def _truth(row: dict) -> FrameMask | None:
 
 def _face_clip(faces: pa.Table, size: int, share: float, has_masks: bool) -> FaceClip:
     """`share` of the stored crop's side is kept, around its centre."""
-    images = [decode_image(png) for png in faces["image"].to_pylist()]
+    images = [_decoded(png) for png in faces["image"].to_pylist()]
     stored = len(images[0])
     trim = round(stored * (1 - share) / 2)
 

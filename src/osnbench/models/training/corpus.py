@@ -83,13 +83,12 @@ class Corpus:
 
     def preparation(self) -> dict[str, Any]:
         """How the faces were made, which a model's threshold holds for."""
-        motion = json.loads((self.tables._data_dir / "motion.json").read_bytes())
         folders = {folder for path in self.files.values() for folder in path.parents}
         markers = [folder / MARKER for folder in folders if (folder / MARKER).is_file()]
         return {
             "protocol": self.protocol,
             "faces": self.tables.settings,
-            "motion": {"kind": motion["kind"]},
+            "motion": {"kind": self.tables.motion["kind"]},
             "demo": any(json.loads(marker.read_bytes()).get("demo") for marker in markers),
         }
 
