@@ -7,6 +7,8 @@ recipe, which gets random weights that are scaled on the faces to act like train
 """
 
 import argparse
+import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +17,10 @@ import numpy as np
 import torch
 from clock import cpu_seconds
 from safetensors.torch import load_file, save_file
-from threadpoolctl import threadpool_limits
 from torch import nn
 
 from osnbench.benchmark.predict.records import pieces_of
+from osnbench.core.executor import run_tasks
 from osnbench.core.files import write_json
 from osnbench.datasets.clips import FaceTables
 from osnbench.models.inputs import detector_clips
@@ -63,11 +65,18 @@ def plain(recipe: Recipe, folder: Path) -> TrainedDetector:
     return TrainedDetector(recipe, list(networks))
 
 
-def measured(detector: TrainedDetector, clips: list) -> tuple[float, np.ndarray, np.ndarray]:
+def measured(load: Callable, clips: list) -> tuple[float, np.ndarray, np.ndarray]:
     """CPU seconds a frame, after a pass that warms up; then the scores and the masks."""
+    detector = load()
     outputs = detector.predict_batch(clips)
     seconds = cpu_seconds(partial(detector.predict_batch, clips)) / len(clips)
     return seconds, np.array([o.scores for o in outputs]), np.array([o.masks for o in outputs])
+
+
+def in_a_worker(load: Callable, clips: list) -> tuple[float, np.ndarray, np.ndarray]:
+    """A new process for each, since memory that one has freed would spare the other page faults."""
+    ((_, result),) = run_tasks(partial(measured, load), [clips], description="Scoring", jobs=1)
+    return result
 
 
 def main(workspace: Path, model: str, frames: int, scratch: Path) -> None:
@@ -77,8 +86,8 @@ def main(workspace: Path, model: str, frames: int, scratch: Path) -> None:
     clips = faces(workspace, recipe, frames)
     if not is_trained:
         write_untrained(recipe, clips, folder)
-    ours, scores, masks = measured(load_trained(folder), clips)
-    theirs, plain_scores, plain_masks = measured(plain(recipe, folder), clips)
+    ours, scores, masks = in_a_worker(partial(load_trained, folder), clips)
+    theirs, plain_scores, plain_masks = in_a_worker(partial(plain, recipe, folder), clips)
     print(f"A frame: {1e3 * ours:.1f} ms, plain {1e3 * theirs:.1f} ms, {theirs / ours:.2f}x")
     score_gap, mask_gap = np.abs(scores - plain_scores).max(), np.abs(masks - plain_masks).max()
     print(f"Scores, from {scores.min():.3f} to {scores.max():.3f}, differ by {score_gap:.0e}")
@@ -91,5 +100,6 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="stddl")
     parser.add_argument("--frames", type=int, default=4)
     torch.set_num_threads(1)
-    with threadpool_limits(1), TemporaryDirectory() as scratch:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    with TemporaryDirectory() as scratch:
         main(**vars(parser.parse_args()), scratch=Path(scratch))

@@ -1,10 +1,11 @@
 """HRNet rewritten to score faster on one CPU thread, still in float32.
 
 Torch already convolves at nearly the processor's peak, so only less arithmetic helps.
+bfloat16 is no way out: it moves a trained model's scores by 0.02.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ class WinogradBlocks(nn.Module):
     In NumPy, whose BLAS is quicker than torch's at many small products of strided matrices.
     """
 
-    def __init__(self, blocks: nn.Sequential) -> None:
+    def __init__(self, blocks: Iterable[Any]) -> None:
         super().__init__()
         self._blocks = [
             (
