@@ -281,7 +281,7 @@ def test_dvc_compares_the_metrics_and_draws_the_plots(own_workspace):
     diff = json.loads(run(sys.executable, "-m", "dvc", "metrics", "diff", "--json"))
     assert diff["results/metrics.json"]["open.middle.worst_auc"]["diff"] == 0.25
     name = "results/plots/auc.csv"
-    plots = json.loads(run(sys.executable, "-m", "dvc", "plots", "diff", "--json", name))
+    plots = json.loads(run(sys.executable, "-m", "dvc", "plots", "diff", "--json"))
     bars = {
         (bar["rev"], bar["entry"]) for bar in plots["data"][name][0]["content"]["data"]["values"]
     }

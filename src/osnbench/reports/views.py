@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +32,7 @@ class View:
     agreement: list[Row]
     predictions: pd.DataFrame
     models: dict[str, Any]  # their provenance
-    parts: list["View"] = field(default_factory=list)  # what the mean over datasets is of
+    parts: list["View"]  # what the mean over datasets is of
 
     @cached_property
     def entries(self) -> list[str]:
@@ -97,6 +97,7 @@ def cut_into_views(scores: Scores, predictions: pd.DataFrame) -> list[View]:
                 dataset,
                 **{name: rows.get((dataset, compression), []) for name, rows in tables.items()},
                 predictions=answers[chosen],
+                parts=[],
                 models=scores.provenance.get("models", {}),
             )
         )
