@@ -19,7 +19,7 @@ from clock import cpu_seconds
 from threadpoolctl import threadpool_limits
 
 from osnbench.core.store import Store
-from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.clips import FaceTables, _decoded
 from osnbench.models.inference import speed_up_hrnets
 from osnbench.models.inputs import detector_clips
 from osnbench.models.recipe import Recipe, load_recipe
@@ -80,6 +80,7 @@ def training(corpus: Corpus, recipe: Recipe) -> None:
         for name, augment in (("plain", ()), ("augmented", recipe.augment)):
             changed = recipe.model_copy(update={"augment": augment})
             batches = Batches(changed, recipe.input, examples, clips, seed=0)
+            _decoded.cache_clear()  # each run draws the same frames
             loading = sum(cpu_seconds(partial(batches.__getitem__, n)) for n in range(STEPS))
             report(f"Training, {name}, from the {source}", frames, loading, model)
 

@@ -40,8 +40,8 @@ def test_a_batch_is_the_same_with_any_cache(tables, tmp_path, motion, length):
 
 
 def test_only_the_drawn_frames_are_decoded(tables, tmp_path, monkeypatch):
-    decoded, decode = [], stored.decode_image
-    monkeypatch.setattr(stored, "decode_image", lambda png: decoded.append(png) or decode(png))
+    decoded, decode = [], stored._decoded
+    monkeypatch.setattr(stored, "_decoded", lambda png: decoded.append(png) or decode(png))
     assert len(batch(tables, tmp_path, 0)["images"]) == len(decoded)
 
 
