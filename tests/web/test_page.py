@@ -80,7 +80,8 @@ def test_bad_files_are_explained_work_can_be_cancelled_and_the_page_goes_on(page
     assert server.files() == []
 
     page.check(write_blank(tmp_path / "blank.mp4"))
-    assert page.one("#result h3").text == "No face found"
+    page.one("#result")
+    assert page.texts("#result h3") == ["No face found", "Looks real"]
     assert page.texts(".status") == ["no face found"] * 2
 
 
