@@ -101,3 +101,8 @@ def test_every_link_in_the_docs_leads_somewhere():
     for page in (REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")):
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_no_page_holds_a_placeholder():
+    for page in (REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")):
+        assert not re.findall(r"^[A-Z_]{4,}$", page.read_text(encoding="utf-8"), re.M), page.name

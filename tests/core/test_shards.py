@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.shards import Shard, ShardedTable, assign_shards
 from osnbench.core.store import Store
@@ -64,3 +66,13 @@ def test_one_more_entry_moves_no_other():
 
     assert before.items() <= after.items()
     assert len(set(before.values())) == 8
+
+
+def test_a_file_of_the_users_is_never_removed(tmp_path):
+    table = sharded(tmp_path)
+    table.folder.mkdir()
+    pd.DataFrame({"entry": [7]}).to_parquet(own := table.folder / "train-00000-of-00001.parquet")
+
+    with pytest.raises(OsnbenchError, match="is not osnbench's"):
+        bring_up_to_date(table, {1})
+    assert rows_in([own]) == [7]

@@ -67,3 +67,8 @@ def test_a_second_run_keeps_what_is_finished(folder):
 def test_it_never_writes_among_other_files(folder, out, message):
     with pytest.raises(OsnbenchError, match=message):
         forge(folder / "videos", folder / out)
+
+
+def test_a_folder_with_fakes_is_refused(folder, tmp_path):
+    with pytest.raises(OsnbenchError, match="would be labelled real"):
+        forge(folder / "set", tmp_path)

@@ -108,3 +108,16 @@ def test_compression_alone_is_no_forgery(tmp_path):
 
     with pytest.raises(VideoError, match="no face differs"):
         derived(squeezed, pair.real)
+
+
+def test_a_mask_one_frame_short_is_still_matched_one_to_one(tmp_path):
+    squares = [frame for _ in range(3) for frame in stepping_square(20)]
+
+    masks = masks_for(tmp_path, squares[:59], 25, n_frames=60)
+
+    assert shown(masks) == {n: n % 20 for n in range(59)}
+
+
+def test_a_mask_on_its_side_is_refused(tmp_path):
+    with pytest.raises(VideoError, match="on its side"):
+        masks_for(tmp_path, stepping_square(24, 64, 128), 30)

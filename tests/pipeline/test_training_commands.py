@@ -9,6 +9,7 @@ from helpers.detectors import tiny_dataset, tiny_faces
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
+import osnbench
 from osnbench.cli import train as commands
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import read_yaml
@@ -42,6 +43,9 @@ def test_the_stage_trains_only_new_models_and_removes_those_that_left(
         train.run(Workspace(root))
         assert {folder.name for folder in (root / "models").iterdir()} == set(seeds)
     assert trained == ["a", "b"]
+    own = shutil.copytree(root / "models" / "b", root / "models" / "the-users-own")
+    train.run(Workspace(root))
+    assert len(list(own.iterdir())) == 2
     assert set(json.loads((root / "results" / "training.json").read_text())) == {"b", "renamed"}
     curves = pd.read_csv(root / "results" / "training.csv")
     assert curves["step"].tolist() == [1, 2, 1, 2] and (curves["loss"] > 0).all()
@@ -74,6 +78,8 @@ def test_crossval_scores_each_video_once_and_train_leaves_the_test_split_alone(
 
     assert "Trained on 2 videos" in run("train", "quick")
     assert "Trained on 4 videos" in run("train", "--all-videos", "quick")
+    with pytest.raises(OsnbenchError, match="trained or validated on 2 of these test videos"):
+        osnbench.evaluate("out", "FFIW", [], cache="cache", jobs=1)
 
 
 def test_an_unknown_preset_is_named():

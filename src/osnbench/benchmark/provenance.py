@@ -10,11 +10,14 @@ from osnbench.core.tables import records
 _IDENTITY = ["video_id", "label", "group", "sha256"]
 
 
-def describe_datasets(manifest: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def describe_datasets(
+    manifest: pd.DataFrame, split: str | None = "test"
+) -> dict[str, dict[str, Any]]:
     """Each dataset's layout, and a hash of its test videos' ids, labels, groups and bytes."""
     described = {}
     for name, videos in manifest.groupby("dataset"):
-        tested = videos.loc[videos["split"] == "test", _IDENTITY].sort_values("video_id")
+        chosen = videos[videos["split"] == split] if split else videos
+        tested = chosen[_IDENTITY].sort_values("video_id")
         described[str(name)] = {
             "layout": ", ".join(videos["layout"].dropna().unique()),
             "split_origin": ", ".join(videos["split_origin"].dropna().unique()),

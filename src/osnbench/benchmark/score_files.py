@@ -76,7 +76,8 @@ def answers_from_file(path: Path, manifest: pd.DataFrame, split: str | None = "t
     rows = PREDICTIONS.table(pd.concat(predictions, ignore_index=True)).to_pandas()
     provenance = {
         "models": dict.fromkeys(rows["model"].unique(), source),
-        "datasets": describe_datasets(manifest[manifest["dataset"].isin(rows["dataset"])]),
+        "datasets": describe_datasets(manifest[manifest["dataset"].isin(rows["dataset"])], split),
+        "split": split or "all",
     }
     return Answers(rows, provenance=provenance)
 

@@ -87,8 +87,8 @@ class ShardedTable:
             if packed.get(path) != keys:
                 entries = (Shard(self.format, self._loose_path(key)).read(key) for key in keys)
                 self._write(path, keys, entries)
-                with self.store.records("shards") as intact:
-                    intact.put(str(path), _state(path))
+                with self.store.records(f"{self.format.name}-shards") as intact:
+                    intact.put(path.name, _state(path))
             for key in keys:
                 self._loose_path(key).unlink(missing_ok=True)
 
@@ -117,13 +117,15 @@ class ShardedTable:
 
     def _packed(self) -> dict[Path, list[str]]:
         packed = {}
-        with self.store.records("shards") as intact:
+        with self.store.records(f"{self.format.name}-shards") as intact:
             for path in sorted(self.folder.glob(_SHARD_PATTERN)):
                 # Reading a shard through is slow, so only one that has been touched is checked.
-                is_touched = intact.get(str(path)) != _state(path)
+                is_touched = intact.get(path.name) != _state(path)
                 packed[path] = self._keys_in(path, check=is_touched)
+                if not packed[path] and intact.get(path.name) is None:
+                    raise OsnbenchError(f"{path} is damaged or is not osnbench's; move it away")
                 if packed[path] and is_touched:
-                    intact.put(str(path), _state(path))
+                    intact.put(path.name, _state(path))
         return packed
 
     def _keys_in(self, path: Path, check: bool = True) -> list[str]:

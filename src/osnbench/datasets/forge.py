@@ -1,5 +1,6 @@
 """Builds a labelled training set from real videos, by self-blending some of their faces."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from osnbench.core.files import content_key, sha256_of, write_json
 from osnbench.core.store import Store
 from osnbench.core.user_tables import read_json
 from osnbench.datasets.layouts.forged import MARKER
+from osnbench.datasets.layouts.names import separate_masks
 from osnbench.datasets.layouts.tree import Tree
 from osnbench.media.decode import read_frames
 from osnbench.media.encode import VideoWriter
@@ -26,6 +28,8 @@ from osnbench.transforms.faces.tracking import track_frames
 VERSION = 1
 
 _BITS_PER_PIXEL = 0.25
+# Folder names under which the known layouts keep their fakes.
+_SOUNDS_FAKE = re.compile(r"\b((deep)?fakes?|forged|manipulated|synthetic|synthesis|target|dfdc)\b")
 
 # A picture, and the anchors of each face in it by track.
 TrackedFrame = tuple[np.ndarray, Mapping[int, np.ndarray]]
@@ -132,7 +136,13 @@ def forge(folder: Path, out: Path, seed: int = 0, jobs: int | None = None) -> di
 
 def _named_videos(folder: Path) -> dict[str, Path]:
     named: dict[str, Path] = {}
-    for file in Tree.scan(folder).videos:
+    videos, _ = separate_masks(Tree.scan(folder).videos)
+    for file in videos:
+        if _SOUNDS_FAKE.search(" ".join(file.words)):
+            raise OsnbenchError(
+                f"{file.path} seems to be a fake, and would be labelled real; "
+                "give a folder that holds only real videos"
+            )
         name, path = "_".join([*file.folders, file.stem]), Path(file.path)
         if name in named:
             raise OsnbenchError(f"{named[name]} and {path} would both be named {name}; rename one")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.tables import records
 from osnbench.transforms.channels import Channel
+from osnbench.transforms.channels.stored import Request
 
 Row = dict[str, Any]
 
@@ -53,3 +55,11 @@ def plan(
                 )
             )
     return planned
+
+
+def transcode_requests(planned: Sequence[PlannedVideo]) -> list[Request]:
+    return [
+        (Path(video.row["path"]), video.row["sha256"], video.channels)
+        for video in planned
+        if video.channels and video.row["status"] == OK
+    ]

@@ -10,6 +10,7 @@ from av.container import InputContainer
 from osnbench.core.errors import VideoError
 from osnbench.media.filters import FilterChain
 
+NOT_FOUND = "file not found"
 MAX_PIXELS = 8192 * 4352
 
 # FFmpeg picks a demuxer by content, and those for playlists would open other files and hosts.
@@ -23,7 +24,7 @@ _SELF_CONTAINED = (
 def open_file(path: Path) -> Iterator[InputContainer]:
     """Any FFmpeg failure inside the block becomes a `VideoError`."""
     if not path.is_file():
-        raise VideoError("not a file" if path.exists() else "file not found")
+        raise VideoError("not a file" if path.exists() else NOT_FOUND)
     if not path.stat().st_size:
         raise VideoError("empty file")
     options = {"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED}

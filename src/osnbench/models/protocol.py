@@ -30,6 +30,10 @@ class InputSpec(Settings):
     audio_required: bool = False  # a video without sound is then left undecided
     metadata: bool = False  # of the file: size, frame rate, bitrate and the like
 
+    @property
+    def reads_file(self) -> bool:
+        return self.kind == "video" or bool(self.audio_rate) or self.metadata
+
 
 @dataclass(frozen=True)
 class Clip:

@@ -31,9 +31,14 @@ from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.models.adapters.loading import load_source
 from osnbench.models.entries import ModelEntry, ResolvedModel, choose_protocol
 from osnbench.models.recipe import Recipe
+from osnbench.models.training.corpus import short_digests
 from osnbench.models.training.saved import CARD, read_card
 from osnbench.pipeline.params import Params
+from osnbench.reports.report import refuse_overwriting
 from osnbench.transforms.channels import load_channels
+
+# With the digests of the videos that the model has seen.
+_Prepared = tuple[Predictor, Params, set[str]]
 
 
 def evaluate(
@@ -42,6 +47,7 @@ def evaluate(
     channels: Sequence[str] | str | None = None,
     *,
     split: Literal["auto", "test"] = "auto",
+    seed: int | None = None,
     protocol: str | None = None,
     name: str | None = None,
     out: str | PathLike | None = None,
@@ -55,14 +61,17 @@ def evaluate(
     dataset   a folder or table in any known layout
     channels  by default the four platforms; the original is always scored
     split     "test" takes every video, whatever split it belongs to
+    seed      of derived splits; by default a trained model's own, or else 0
     out       a folder for the tables of predictions, tracks, pixels and metrics
     cache     where transcodes and faces are kept for the next call; predictions never are
     """
     channels = [channels] if isinstance(channels, str) else channels
-    asked = {"channels": channels, "protocol": protocol}
+    asked = {"channels": channels, "protocol": protocol, "seed": seed}
+    if out:
+        refuse_overwriting([], Path(out).expanduser())
     asked = {key: value for key, value in asked.items() if value is not None}
     prepare = _from_folder if isinstance(detector, str | PathLike) else _from_object
-    predictor, params = prepare(detector, asked)
+    predictor, params, known = prepare(detector, asked)
     predictor = replace(predictor, name=name or predictor.name)
     root = Path(dataset).expanduser().resolve()
     settings = DatasetSettings.parse({"root": str(root), "split": split}, "evaluate")
@@ -70,7 +79,7 @@ def evaluate(
     home = home / content_key(str(root))
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):
-        answers = _answer(predictor, settings, params, home, jobs)
+        answers = _answer(predictor, known, settings, params, home, jobs)
     scores = score(answers, params.score, jobs)
     for message in scores.polarity_warnings():
         warn(message)
@@ -82,6 +91,7 @@ def evaluate(
 
 def _answer(
     predictor: Predictor,
+    known: set[str],
     dataset: DatasetSettings,
     params: Params,
     home: Path,
@@ -90,10 +100,17 @@ def _answer(
     store, data, root = Store(home / "store"), home / "data", dataset.location(home)
     faces = params.faces
     channels = load_channels(name for name in params.channels if name != ORIGINAL)
-    manifest = index_dataset(default_name(root), dataset, base=home, store=store, jobs=jobs)
+    manifest = index_dataset(
+        default_name(root), dataset, base=home, seed=params.seed, store=store, jobs=jobs
+    )
     planned = plan(manifest, channels, [predictor.protocol])
     if not (planned := [video for video in planned if video.row["split"] == "test"]):
         raise OsnbenchError(f'{root} has no test videos; pass split="test" to use every video')
+    if seen := [video.row for video in planned if short_digests(video.row) & known]:
+        raise OsnbenchError(
+            f"{predictor.name} was trained or validated on {len(seen)} of these test videos, such "
+            f"as {seen[0]['relative_path']}. Use the split and seed that it was trained with."
+        )
     videos = list(channel_videos(planned, store, extract(planned, faces, store, data, jobs)))
     if predictor.spec.motion:
         cache_motion(params.motion, store, data, jobs)
@@ -106,7 +123,7 @@ def _answer(
         return Answers.read(Path(scratch))
 
 
-def _from_folder(path: str | PathLike, asked: dict[str, Any]) -> tuple[Predictor, Params]:
+def _from_folder(path: str | PathLike, asked: dict[str, Any]) -> _Prepared:
     """A trained model gets the frames, crops and motion that its threshold was chosen on."""
     folder = Path(path).expanduser().resolve()
     if not (folder / CARD).is_file():
@@ -115,16 +132,16 @@ def _from_folder(path: str | PathLike, asked: dict[str, Any]) -> tuple[Predictor
             'entries such as {"detector": "module:factory"} and {"onnx": FILE, ...}'
         )
     card = read_card(folder)
-    own = {key: card[key] for key in ("protocol", "faces", "motion")}
+    own = {key: card[key] for key in ("protocol", "faces", "motion", "seed")}
     params = Params.parse(own | asked, "evaluate")
     members = Recipe.parse(card["recipe"], str(folder)).networks()
     length = max(member.input.length for member in members)
     protocol = choose_protocol(params.protocol, length, params.protocol)
     model = ResolvedModel(folder.name, card["seed"], protocol, ModelEntry())
-    return trained_predictor(model, folder), params
+    return trained_predictor(model, folder), params, set(card["seen_videos"])
 
 
-def _from_object(detector: Any, asked: dict[str, Any]) -> tuple[Predictor, Params]:
+def _from_object(detector: Any, asked: dict[str, Any]) -> _Prepared:
     if isinstance(detector, Mapping):
         entry = ModelEntry.parse(detector, "the detector")
         if entry.way_in not in ("detector", "huggingface", "onnx"):
@@ -146,4 +163,8 @@ def _from_object(detector: Any, asked: dict[str, Any]) -> tuple[Predictor, Param
     params = Params.parse({"faces": faces} | asked, "evaluate")
     protocol = choose_protocol(asked.get("protocol") or spec.protocol, spec.length, params.protocol)
     declared = checked.declared
-    return declared_predictor(name, params.seed, protocol, declared, "", lambda: checked), params
+    return (
+        declared_predictor(name, params.seed, protocol, declared, "", lambda: checked),
+        params,
+        set(),
+    )

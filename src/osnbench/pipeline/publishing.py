@@ -83,8 +83,8 @@ def rebuild(folder: Path, raw: Mapping[str, Path], out: Path, jobs: int | None =
             f"This export holds no videos. Name your own copy of {' or '.join(names)}, as in "
             f"--raw {names[0]}=FOLDER"
         )
-    params = export.params | {"datasets": datasets}
-    # What was downloaded must not run code: an export names recipes, never outside detectors.
+    # What was downloaded must not run code, so it gets no cluster and no outside detector.
+    params = export.params | {"datasets": datasets, "workers": {}}
     if len(_trainable(Params.parse(params, str(folder / EXPORT_FILE)))) != len(params["models"]):
         raise OsnbenchError(f"{folder / EXPORT_FILE} names an outside detector, as no export does")
     workspace = init_workspace(out)
@@ -149,7 +149,7 @@ def _describe(workspace: Workspace, contents: Contents) -> Export:
                 name=name, layout=layouts[name], licence=settings.licence, withheld=reason
             )
         )
-    portable = params.model_dump(mode="json", exclude={"datasets", "models"})
+    portable = params.model_dump(mode="json", exclude={"datasets", "models", "workers"})
     return Export(
         datasets=datasets,
         params=without_paths(portable | {"models": _trainable(params)}),

@@ -33,12 +33,15 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
     for label, folder, provenance in zip(_labels(folders), folders, provenances, strict=True):
         names = {}
         for name, model in provenance["models"].items():
-            alike = all(other["models"].get(name, model) == model for other in provenances)
+            namesakes = [other["models"][name] for other in provenances if name in other["models"]]
+            # Of an object in memory nothing is known that could show it to be the same.
+            is_known = model.get("weights") or model.get("scores_sha256")
+            alike = len(namesakes) == 1 or (is_known and all(one == model for one in namesakes))
             names[name] = name if alike else f"{name}@{label}"
             merged["models"][names[name]] = model
-        for part in ("datasets", "channels"):
+        for part in ("datasets", "channels", "imitates"):
             merged[part] = merged.get(part, {}) | provenance.get(part, {})
-        shared = ("version", "protocol", "faces", "demo")
+        shared = ("version", "protocol", "faces", "demo", "split")
         merged |= {part: provenance[part] for part in shared if provenance.get(part)}
         own = {part: provenance[part] for part in ("packages", "encoder") if part in provenance}
         merged["sources"][label] = provenance.get("sources", {}) | own

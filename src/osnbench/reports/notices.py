@@ -12,6 +12,8 @@ DEMO = (
 
 def general_notices(scores: Scores) -> list[str]:
     found = [DEMO] if scores.provenance.get("demo") else []
+    if (split := scores.provenance.get("split", "test")) != "test":
+        found.append(f"These are scores on {split} videos, not on the test split alone.")
     return found + ["No test video has a label, so nothing was scored."] * scores.metrics.empty
 
 

@@ -1,5 +1,6 @@
 """Writes the page, the tables and the figures of a set of scores."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from osnbench.benchmark.scoring import score
 from osnbench.benchmark.scoring.scores import Scores
 from osnbench.benchmark.settings import ScoreSettings
 from osnbench.core.errors import OsnbenchError
-from osnbench.core.files import write_text
+from osnbench.core.files import write_json, write_text
+from osnbench.core.schemas.metrics import METRICS
 from osnbench.reports.charts import all_charts
 from osnbench.reports.notices import DEMO, notices
 from osnbench.reports.page import Evidence, render_page
@@ -17,6 +19,8 @@ from osnbench.reports.pdf import write_pdf
 from osnbench.reports.tables import all_tables
 from osnbench.reports.text_tables import write_table
 from osnbench.reports.views import View, cut_into_views
+
+_WRITTEN = ".report-files.json"
 
 
 def write_report(scores: Scores, views: Sequence[View], folder: Path, evidence: Evidence) -> None:
@@ -41,12 +45,27 @@ def score_and_report(
     scores = score(answers, settings, jobs)
     answers.write(folder)
     scores.write(folder)
+    # A table of an earlier report that this one lacks must not stay, ready for a paper.
+    listing = folder / _WRITTEN
+    for name in _report_files(folder) & set(
+        json.loads(listing.read_bytes()) if listing.exists() else ()
+    ):
+        (folder / name).unlink()
+    others = _report_files(folder)
     write_report(scores, cut_into_views(scores, answers.predictions), folder, Evidence())
+    write_json(listing, sorted(_report_files(folder) - others))
+
+
+def _report_files(folder: Path) -> set[str]:
+    paths = (*folder.glob("tables/*/*"), *folder.glob("figures/*/*"))
+    return {path.relative_to(folder).as_posix() for path in paths}
 
 
 def refuse_overwriting(inputs: Sequence[Path], folder: Path) -> None:
     """Stop if `score_and_report` would replace one of its inputs, or a table of the user's own."""
-    for table, path in Answers.files(folder):
+    if folder.name == "results" and (folder.resolve().parent / "data" / "fingerprints").is_dir():
+        raise OsnbenchError(f"{folder} holds a workspace's results; choose another --out folder")
+    for table, path in (*Answers.files(folder), (METRICS, folder / "metrics.parquet")):
         # Every table that osnbench writes has provenance.
         if path.exists() and (any(map(path.samefile, inputs)) or not table.provenance(path)):
             raise OsnbenchError(f"The results would replace {path}; choose another --out folder")

@@ -229,3 +229,17 @@ def test_inverted_scores_draw_a_warning_and_are_not_flipped():
 def test_scoring_and_reporting_import_no_torch():
     code = "import sys, osnbench.reports.report; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_profile_is_compared_with_the_platform_that_it_names():
+    rows = simulate({"m": 2}, {"original": 1, "fitted": 0.5, "wechat-low": 0.5, "wechat-real": 0.5})
+    scores = scored(rows, imitates={"fitted": "wechat-real", "wechat-low": None})
+    assert set(scores.agreement["channel"]) == {"original", "fitted"}
+
+
+def test_a_datasets_compression_levels_count_once_in_the_mean():
+    easy = simulate({"m": 30}, {"original": 1}, dataset="easy")
+    levels = [easy.assign(compression=c, video_id=easy["video_id"] + c) for c in ("c23", "c40")]
+    blind = simulate({"m": 0}, {"original": 1}, dataset="blind").assign(score=0.5)
+    overall = scored(pd.concat([*levels, blind], ignore_index=True)).overall
+    assert one(overall, metric="auc")["value"] == pytest.approx((1 + 0.5) / 2)

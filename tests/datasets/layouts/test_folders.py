@@ -135,3 +135,46 @@ def test_a_folder_of_several_datasets_is_not_read_as_one(tmp_path):
     touch(tmp_path, "a/Celeb-real/id1_0001.mp4", "b/source/train/train_00000000.mp4")
     with pytest.raises(OsnbenchError, match=r"several datasets \(celeb-df, ffiw\)"):
         recognise(tmp_path)
+
+
+def test_originals_under_a_folder_named_deepfake_are_never_called_fake(tmp_path):
+    touch(tmp_path, "deepfake_videos/original/a.mp4", "deepfake_videos/manipulated/b.mp4")
+    assert set(rows(tmp_path, "relative_path", "label").values()) == {
+        ("deepfake_videos/original/a.mp4", None),
+        ("deepfake_videos/manipulated/b.mp4", "fake"),
+    }
+
+
+@pytest.mark.parametrize("pattern", ["{label}/{level}/{name}.mp4", "{level}/{label}/{name}.mp4"])
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_clip_is_one_group_at_every_compression_level(tmp_path, pattern, listed):
+    files = {
+        pattern.format(label=label, level=level, name=name): (label, level)
+        for label, name in (("real", "v1"), ("fake", "v1_swap"))
+        for level in ("c23", "c40")
+    }
+    touch(tmp_path, *files)
+    if listed:
+        lines = [",".join((path, *facts)) for path, facts in files.items()]
+        write(tmp_path / "labels.csv", "\n".join(["path,label,compression", *lines]))
+
+    found = rows(tmp_path, "group", "compression", "source_id")
+
+    assert len({group for group, _, _ in found.values()}) == 1
+    for level in ("c23", "c40"):
+        real, fake = (
+            pattern.format(label=label, level=level, name=name).removesuffix(".mp4")
+            for label, name in (("real", "v1"), ("fake", "v1_swap"))
+        )
+        assert found[fake][1:] == (level, real)
+
+
+def test_a_fake_named_after_its_source_does_not_make_that_a_transmitted_copy(tmp_path):
+    touch(tmp_path, "real/youtube/001.mp4", "real/studio/x.mp4", "fake/001.mp4", "fake/x.mp4")
+    assert set(rows(tmp_path, "channel").values()) == {"original"}
+
+
+def test_a_detectors_verdicts_in_the_folder_are_not_its_labels(tmp_path):
+    touch(tmp_path, "real/a.mp4", "fake/b.mp4")
+    write(tmp_path / "out.csv", "video_id,score,label\nreal/a,0.9,fake\nfake/b,0.8,fake\n")
+    assert rows(tmp_path, "label") == {"real/a": "real", "fake/b": "fake"}

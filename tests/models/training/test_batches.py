@@ -85,3 +85,8 @@ def test_videos_that_all_share_people_cannot_be_folded():
     manifest = pd.DataFrame({"group": list("abc"), "people": [["1", "2"], ["2", "3"], None]})
     with pytest.raises(OsnbenchError, match="these videos form 2"):
         assign_folds(manifest, 6, seed=0)
+
+
+def test_copies_of_one_file_share_a_fold():
+    manifest = pd.DataFrame({"group": list("abcdefgh"), "people": None, "sha256": list("11223344")})
+    assert (assign_folds(manifest, 4, 0).groupby(manifest["sha256"]).nunique() == 1).all()

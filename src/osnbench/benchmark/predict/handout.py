@@ -1,6 +1,7 @@
 """The test videos as plain files with a list to fill in, for a detector that lives elsewhere."""
 
 import csv
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +10,10 @@ from osnbench.benchmark.predict.videos import ChannelVideo
 from osnbench.core.console import progress
 from osnbench.core.errors import OK, OsnbenchError
 from osnbench.core.files import atomic_path, content_key
+from osnbench.core.user_tables import MissingColumnsError, read_user_table
 
 LIST = "scores.csv"
+_PLACE = re.compile(r"videos/[0-9a-f]{16}\.\w+")
 
 
 def check_no_list(folder: Path) -> None:
@@ -25,9 +28,7 @@ def write_handout(videos: Sequence[ChannelVideo], folder: Path) -> int:
     rows = []
     for video in progress(readable, "Copying videos", len(readable)):
         dataset, video_id, channel = video.identity
-        # Names such as fake_01.mp4 would tell the detector the answer.
-        name = content_key(video.identity, video.file_key)[:16] + video.path.suffix.lower()
-        relative = f"videos/{name}"
+        relative = _place(video)
         if not (folder / relative).exists():
             with atomic_path(folder / relative) as partial:
                 shutil.copyfile(video.path, partial)
@@ -38,6 +39,25 @@ def write_handout(videos: Sequence[ChannelVideo], folder: Path) -> int:
     ):
         csv.writer(file).writerows([["dataset", "video_id", "channel", "path", "score"], *rows])
     return len(rows)
+
+
+def refuse_outdated(path: Path, videos: Sequence[ChannelVideo]) -> None:
+    """Stop if a filled-in list names copies of videos that have changed since."""
+    try:
+        named = read_user_table(path, {"path": ()})["path"].dropna()
+    except MissingColumnsError:
+        return
+    current = set(map(_place, videos))
+    if old := [name for name in named if _PLACE.fullmatch(name) and name not in current]:
+        raise OsnbenchError(
+            f"{path}: {len(old)} rows, such as that of {old[0]}, are of videos or channels that "
+            "have changed or been removed. Delete those rows, or run `osnbench test-videos` again."
+        )
+
+
+def _place(video: ChannelVideo) -> str:
+    # Names such as fake_01.mp4 would tell the detector the answer.
+    return f"videos/{content_key(video.identity, video.file_key)[:16]}{video.path.suffix.lower()}"
 
 
 def _as_text(video_id: str) -> str:

@@ -13,6 +13,7 @@ from osnbench.core.errors import OK, VideoError
 from osnbench.datasets.clips import FaceClip, SampledFrame
 from osnbench.datasets.extraction.video import NO_FACE
 from osnbench.media.audio import read_audio
+from osnbench.media.container import NOT_FOUND
 from osnbench.models.adapters.checked import CheckedDetector, DetectorError
 from osnbench.models.inputs import detector_clips
 from osnbench.models.protocol import Aggregation, Output, Video
@@ -23,7 +24,9 @@ _LABELS = {True: "fake", False: "real", None: None}
 
 
 def failure(error: VideoError) -> Record:
-    return {"status": str(error), "fault": isinstance(error, DetectorError)}
+    """A fault is not stored, since its cause may be gone next time."""
+    is_fault = isinstance(error, DetectorError) or str(error) == NOT_FOUND
+    return {"status": str(error), "fault": is_fault}
 
 
 def answer_video(detector: CheckedDetector, path: Path) -> Record:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+from osnbench.benchmark.predict.handout import refuse_outdated
 from osnbench.benchmark.predict.predictors import Predictor
 from osnbench.benchmark.predict.records import Record
 from osnbench.benchmark.predict.running import VERSION, Predictions
@@ -48,6 +49,7 @@ def stored_answers(
 def imported_answers(
     model: ResolvedModel, path: Path, videos: Sequence[ChannelVideo]
 ) -> Iterator[Answer]:
+    refuse_outdated(path, videos)
     columns = ["dataset", "video_id", "channel", "relative_path"]
     expected = pd.DataFrame([video.row for video in videos], columns=columns)
     scores = import_scores(path, expected, model.name)[["score", "status"]]
@@ -64,6 +66,7 @@ def describe_run(
         "version": VERSION,
         "models": models,
         "channels": {channel.name: channel.key for channel in channels},
+        "imitates": {channel.name: channel.real_channel for channel in channels},
         "encoder": encoder_build(),
         "faces": faces.model_dump(),
         "datasets": describe_datasets(manifest),

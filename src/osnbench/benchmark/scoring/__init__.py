@@ -10,12 +10,12 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from osnbench.benchmark.answers import Answers
-from osnbench.benchmark.scoring.agreement import agreement
+from osnbench.benchmark.scoring.agreement import Imitates, agreement
 from osnbench.benchmark.scoring.breakdown import breakdown
 from osnbench.benchmark.scoring.cohorts import Cohort, Entry, channel_columns, cohorts, is_sweep
 from osnbench.benchmark.scoring.definitions import DEFINITIONS, RULES
 from osnbench.benchmark.scoring.ranking import Board
-from osnbench.benchmark.scoring.resampling import Estimate
+from osnbench.benchmark.scoring.resampling import Estimate, mean, mean_over_datasets
 from osnbench.benchmark.scoring.scores import FORMATS, Scores
 from osnbench.benchmark.scoring.trials import measure_channels
 from osnbench.benchmark.settings import ScoreSettings
@@ -26,18 +26,21 @@ Rows = dict[str, list[dict[str, Any]]]
 
 def score(answers: Answers, settings: ScoreSettings, jobs: int | None = None) -> Scores:
     rows: Rows = defaultdict(list)
-    boards = []
+    boards: dict[str, list[Board]] = defaultdict(list)
+    imitates = answers.provenance.get("imitates", {})
     # NumPy releases the interpreter lock, so threads share the resamples without copying them.
     with ThreadPoolExecutor(jobs or loky.cpu_count()) as pool, threadpool_limits(1):
         for cohort in cohorts(answers, settings):
-            found, board = _score_cohort(cohort, pool)
+            found, board = _score_cohort(cohort, imitates, pool)
             place = {"dataset": cohort.dataset, "compression": cohort.compression}
             for name, of_table in found.items():
                 rows[name] += [place | row for row in of_table]
             if board.aucs:
-                boards.append(board)
+                boards[cohort.dataset].append(board)
     if len(boards) > 1:
-        overall = Board.averaged(boards)
+        # A dataset's compression levels are the same videos, so together they count once.
+        datasets = [Board.averaged(levels, mean) for levels in boards.values()]
+        overall = Board.averaged(datasets, mean_over_datasets)
         ranking, gaps = overall.rows()
         rows["ranking"][:0], rows["gaps"][:0] = ranking, gaps
         rows["overall"] = list(_overall_metrics(overall))
@@ -47,10 +50,12 @@ def score(answers: Answers, settings: ScoreSettings, jobs: int | None = None) ->
     return Scores(**tables, provenance={**answers.provenance, "scoring": scoring})
 
 
-def _score_cohort(cohort: Cohort, pool: ThreadPoolExecutor) -> tuple[Rows, Board]:
+def _score_cohort(
+    cohort: Cohort, imitates: Imitates, pool: ThreadPoolExecutor
+) -> tuple[Rows, Board]:
     rows: Rows = defaultdict(list)
     results = {}
-    scored = pool.map(lambda entry: _score_entry(cohort, entry), cohort.trials)
+    scored = pool.map(lambda entry: _score_entry(cohort, imitates, entry), cohort.trials)
     for entry, (found, aucs) in zip(cohort.trials, scored, strict=True):
         results[entry] = aucs
         for name, of_table in found.items():
@@ -60,7 +65,9 @@ def _score_cohort(cohort: Cohort, pool: ThreadPoolExecutor) -> tuple[Rows, Board
     return rows, board
 
 
-def _score_entry(cohort: Cohort, entry: Entry) -> tuple[Rows, dict[str, tuple[int, Estimate]]]:
+def _score_entry(
+    cohort: Cohort, imitates: Imitates, entry: Entry
+) -> tuple[Rows, dict[str, tuple[int, Estimate]]]:
     trials = cohort.trials[entry]
     measured = measure_channels(trials, cohort.resampler)
     rows = {
@@ -74,7 +81,7 @@ def _score_entry(cohort: Cohort, entry: Entry) -> tuple[Rows, dict[str, tuple[in
             for channel, trial in trials.items()
             for row in breakdown(trial.videos, cohort.resampler)
         ],
-        "agreement": list(agreement(trials, cohort.resampler)),
+        "agreement": list(agreement(trials, cohort.resampler, imitates)),
     }
     # Sweeps go on until a detector breaks, so they explain a rank and never decide it.
     ranked = [name for name in trials if not is_sweep(name)]

@@ -11,6 +11,9 @@ from osnbench.benchmark.scoring.definitions import THRESHOLD, Metric
 from osnbench.benchmark.scoring.resampling import Estimate, Resampler, count_groups, ratio
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
 
+# By simulated channel, the real one that its profile stands for.
+Imitates = Mapping[str, str | None]
+
 AGREEMENT_METRICS = {
     "score_gap": Metric("Score gap", "mean absolute difference of the two scores", False),
     "same_decision": Metric("Same decision", "share of videos on the same side of 0.5"),
@@ -18,22 +21,20 @@ AGREEMENT_METRICS = {
 }
 
 
-def agreement(trials: Mapping[str, Trial], resampler: Resampler) -> Iterator[dict[str, Any]]:
+def agreement(
+    trials: Mapping[str, Trial], resampler: Resampler, imitates: Imitates
+) -> Iterator[dict[str, Any]]:
     """The original is compared too: a simulation should come closer than doing nothing."""
     for real in (name for name in trials if name.endswith(REAL_SUFFIX)):
-        for channel in (name for name in trials if _stands_for(name, real)):
+        # Of scores made elsewhere, only the channels' names are known.
+        alike = (name for name in trials if imitates.get(name, name + REAL_SUFFIX) == real)
+        for channel in (*([ORIGINAL] if ORIGINAL in trials else []), *alike):
             copies = trials[real].videos[["video_number", "score"]]
             pairs = trials[channel].videos.merge(copies, on="video_number", suffixes=("", "_real"))
             pairs = pairs.dropna(subset=["score", "score_real"])
             for metric, estimate in _compare(pairs, resampler).items():
                 names = {"real_channel": real, **channel_columns(channel), "metric": metric}
                 yield names | estimate.columns()
-
-
-def _stands_for(channel: str, real: str) -> bool:
-    platform = real.removesuffix(REAL_SUFFIX)
-    is_tier = channel.startswith(f"{platform}-") and "+" not in channel
-    return channel in (ORIGINAL, platform) or (is_tier and not channel.endswith(REAL_SUFFIX))
 
 
 def _compare(pairs: pd.DataFrame, resampler: Resampler) -> dict[str, Estimate]:

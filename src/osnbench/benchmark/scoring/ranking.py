@@ -1,12 +1,12 @@
 """Ranks by worst-channel AUC, and how far the data can tell the ranks apart."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from osnbench.benchmark.scoring.cohorts import Entry, channel_columns
-from osnbench.benchmark.scoring.resampling import Estimate, mean, mean_over_datasets, worst
+from osnbench.benchmark.scoring.resampling import Estimate, mean, worst
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class Board:
         return cls(channels, aucs, unranked)
 
     @classmethod
-    def averaged(cls, boards: Sequence["Board"]) -> "Board":
+    def averaged(
+        cls, boards: Sequence["Board"], average: Callable[[list[Estimate]], Estimate]
+    ) -> "Board":
         """Every board counts alike, over the channels that all of them have."""
         channels = [name for name in boards[0].channels if all(name in b.channels for b in boards)]
         aucs: dict[Entry, dict[str, Estimate]] = {}
@@ -51,8 +53,7 @@ class Board:
         for entry in dict.fromkeys(e for board in boards for e in (*board.aucs, *board.unranked)):
             if channels and all(entry in board.aucs for board in boards):
                 aucs[entry] = {
-                    name: mean_over_datasets([b.aucs[entry][name] for b in boards])
-                    for name in channels
+                    name: average([b.aucs[entry][name] for b in boards]) for name in channels
                 }
             else:
                 unranked[entry] = "not ranked on every dataset in the same channels"

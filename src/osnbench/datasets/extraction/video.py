@@ -118,6 +118,10 @@ def _true_masks(
     row = video.row
     if row["label"] == "real":
         return dict.fromkeys(frames, FrameMask.empty(info.width, info.height)), OK
+    # These were readable when indexed. If one is out of reach now, that must not be stored.
+    for path in (row["mask_sha256"] and row["mask_path"], video.source and video.source["path"]):
+        if path:
+            Path(path).open("rb").close()
     try:
         if row["mask_path"]:
             masks = read_masks(Path(row["mask_path"]), info, frames)

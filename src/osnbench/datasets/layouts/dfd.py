@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from functools import cache
 
 from osnbench.datasets.layouts.base import FAKE, REAL, Entry, Layout, Listing
-from osnbench.datasets.layouts.names import class_folder, mask_stem, separate_masks
+from osnbench.datasets.layouts.names import LEVELS, class_folder, mask_stem, separate_masks
 from osnbench.datasets.layouts.tree import File, Tree, words
 from osnbench.datasets.settings import DatasetSettings
 
 METHOD = "DeepFakeDetection"
 ACTORS = [f"{number:02}" for number in range(1, 29)]
 # The download script calls the lossless level raw, and the generation scripts c0.
-LEVELS = {"raw": "raw", "c0": "raw", "c23": "c23", "c40": "c40"}
 
 _SCENE = r"(?P<scene>[^\W_]+(?:_[^\W_]+)*)"
 _REAL = re.compile(rf"(?P<target>\d\d)__{_SCENE}")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from osnbench.datasets.layouts.base import FAKE, REAL, Entry, Layout, Listing, Rank
 from osnbench.datasets.layouts.names import (
+    LEVELS,
     beginnings,
     class_folder,
     gist,
@@ -11,6 +12,7 @@ from osnbench.datasets.layouts.names import (
     mask_stem,
     separate_masks,
     split_folder,
+    without_level,
 )
 from osnbench.datasets.layouts.tree import File, Tree
 from osnbench.datasets.settings import DatasetSettings
@@ -45,7 +47,7 @@ def _paired(file: File, candidates: list[File]) -> File | None:
         for other in usable
         if own[len(own) - len(_own_folders(other)) :] == _own_folders(other)
     ]
-    alike.sort(key=lambda other: -len(_own_folders(other)))
+    alike.sort(key=lambda other: (-len(_own_folders(other)), -len({*other.words} & {*file.words})))
     return alike[0] if alike else usable[0] if len(usable) == 1 else None
 
 
@@ -65,11 +67,15 @@ def read_folders(tree: Tree, _: DatasetSettings) -> Listing:
     for mask in masks:
         masks_named[mask.channel, mask_stem(mask).casefold()].append(mask)
 
+    # On its own, raw/ need not name a compression level.
+    levels = {name for file, _ in labelled for name in file.words if name in LEVELS}
+    levels = levels if levels - {"raw"} else set()
     entries = []
     for file, label in labelled:
         entry = Entry(file, video_id(file), label, _clip(file, file.stem), split_folder(file.words))
         if label == FAKE:
             stem, own = file.stem.casefold(), _own_folders(file)
+            own = tuple(name for name in own if name.lower() not in levels)
             sources = (_paired(file, reals[name]) for name in beginnings(stem) if name in reals)
             if source := next(filter(None, sources), None):
                 entry.source_id, entry.group = video_id(source), _clip(source, source.stem)
@@ -85,6 +91,8 @@ def read_folders(tree: Tree, _: DatasetSettings) -> Listing:
                 if _own_folders(mask) in (_own_folders(file), _own_folders(file)[1:])
             ]
             entry.mask = _paired(file, candidates)
+        entry.group = without_level(entry.group)
+        entry.compression = next((LEVELS[name] for name in file.words if name in levels), None)
         entries.append(entry)
     return Listing(entries)
 

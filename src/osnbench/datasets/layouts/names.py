@@ -18,6 +18,7 @@ SPLIT_WORDS = {
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+LEVELS = {"raw": "raw", "c0": "raw", "c23": "c23", "c40": "c40"}
 _FILLER = re.compile(r"videos?|clips?|sequences|data|set|\d+")
 _MASK_ENDING = re.compile(r"[ _.-]mask$", re.IGNORECASE)
 
@@ -36,7 +37,13 @@ def class_folder(folders: tuple[str, ...]) -> tuple[int, str] | None:
     ]
     for known in (LABEL_WORDS, WEAK_LABEL_WORDS):
         if found := [(depth, known[core]) for depth, core in enumerate(cores) if core in known]:
-            return found[0] if len({label for _, label in found}) == 1 else None
+            depth, label = found[0]
+            # Unlike fake/, deepfake/ may name the whole set, and original/ in it the reals.
+            is_topic = cores[depth] == "deepfake" and REAL in map(
+                WEAK_LABEL_WORDS.get, cores[depth:]
+            )
+            is_clear = len({label for _, label in found}) == 1 and not is_topic
+            return (depth, label) if is_clear else None
     return None
 
 
@@ -53,6 +60,12 @@ def split_folder(folders: tuple[str, ...]) -> str | None:
 def is_mask_folder(name: str) -> bool:
     others = {*LABEL_WORDS, *SPLIT_WORDS, "target", "gt"}
     return [word for word in gist(name).split() if word not in others] in (["mask"], ["masks"])
+
+
+def without_level(clip: str) -> str:
+    """A clip's path without compression levels: at any level it is the same footage."""
+    *folders, stem = clip.split("/")
+    return "/".join([*(name for name in folders if name.lower() not in LEVELS), stem])
 
 
 def beginnings(stem: str) -> Iterator[str]:

@@ -65,16 +65,20 @@ def find_copies(tree: Tree, mapped: Mapping[str, str], *, trust_names: bool) -> 
     if unused := [key for key in mapped if key not in {f[0] for f in explicit.values() if f}]:
         raise OsnbenchError(f"real_channels: no folder of videos in {tree.root} is {unused[0]!r}")
     named = {folders: _named(folders) for folders in by_folder}
-    untransmitted = {
-        file.stem
-        for folders, files in by_folder.items()
-        if not named[folders] or explicit[folders]
-        for file in files
-    }
+    untransmitted: dict[str, set[str | None]] = defaultdict(set)
+    for file in tree.videos:
+        if not named[file.folders] or explicit[file.folders]:
+            untransmitted[file.stem].add(_class_of(file))
+
+    def has_namesake(file: File) -> bool:
+        # A fake is often named after its source, which does not make either a copy.
+        classes, own = untransmitted.get(_without_platform(file.stem), set()), _class_of(file)
+        return bool(classes & {own, None} if own else classes)
+
     echoing = {
         found[0]
         for folders, found in named.items()
-        if found and any(_without_platform(f.stem) in untransmitted for f in by_folder[folders])
+        if found and any(map(has_namesake, by_folder[folders]))
     }
 
     videos = []
@@ -86,12 +90,17 @@ def find_copies(tree: Tree, mapped: Mapping[str, str], *, trust_names: bool) -> 
             trust_names or found[0] in echoing or _is_above_classes(file, found[0])
         ):
             platform, folders = found
-        if (plain := _without_platform(stem)) != stem and plain in untransmitted:
+        if (plain := _without_platform(stem)) != stem and has_namesake(file):
             platform, stem = platform or _take_platform(stem)[0], plain
         if platform:
             file = replace(file, folders=folders, stem=stem, channel=real_channel(platform))
         videos.append(file)
     return replace(tree, videos=videos)
+
+
+def _class_of(file: File) -> str | None:
+    found = class_folder(file.words)
+    return found[1] if found else None
 
 
 def _without_platform(stem: str) -> str:

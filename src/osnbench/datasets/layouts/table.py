@@ -19,6 +19,7 @@ from osnbench.datasets.layouts.names import (
     beginnings,
     class_folder,
     split_folder,
+    without_level,
 )
 from osnbench.datasets.layouts.platforms import real_channel
 from osnbench.datasets.layouts.table_paths import FileFinder
@@ -54,6 +55,7 @@ _OPTIONAL = {
     "copy_of": (),
     "status": (),
     "layout": (),
+    "score": ("prediction", "pred", "probability", "prob"),
 }
 _MOST_TABLES = 100  # more than these are notes on single videos
 _SOUNDS_LIKE_LABELS = re.compile("label|annotation|meta|data|train|val|test|videos")
@@ -97,8 +99,8 @@ def _discovered(file: File) -> pd.DataFrame | None:
     is_flat = file.suffix == ".json" and list(table) == ["path", "label"]
     if is_flat and table["label"].str.lower().isin([*_WORDS, *_TRUTH]).mean() <= 0.5:
         return None
-    # A manifest that was written into the folder describes it and must not define it.
-    return None if {"status", "layout"} <= set(table) else table
+    # A manifest or a detector's verdicts, saved in the folder, describe it and must not define it.
+    return None if {"status", "layout"} <= set(table) or "score" in table else table
 
 
 def _label(row: Row, fake_label: int | None) -> str | None:
@@ -220,16 +222,22 @@ def _link(rows: list[tuple[Entry, Row]]) -> None:
     def plain(name: str) -> str:
         return _without_suffix(name.replace("\\", "/")).casefold()
 
+    def place(entry: Entry) -> set[str | None]:
+        return {entry.compression, *entry.file.words}
+
     known: dict[tuple[str | None, str], list[Entry]] = defaultdict(list)
     for entry, row in rows:
         if not entry.file.channel:
             for name in {plain(row["path"]), plain(entry.video_id), plain(entry.file.stem)}:
                 known[entry.label, name].append(entry)
         if entry.label != FAKE:
-            entry.group = entry.group or entry.video_id
+            entry.group = entry.group or without_level(entry.video_id)
 
-    def named(name: str, label: str | None) -> Entry | None:
+    def named(name: str, label: str | None, by: Entry) -> Entry | None:
         matches = known.get((label, plain(name)), [])
+        if len({without_level(match.video_id) for match in matches}) == 1:
+            return max(matches, key=lambda match: len(place(match) & place(by)))
+        matches = [match for match in matches if match.compression == by.compression]
         return matches[0] if len(matches) == 1 else None
 
     for entry, row in rows:
@@ -237,14 +245,16 @@ def _link(rows: list[tuple[Entry, Row]]) -> None:
             names = (
                 [row["source_video"]] if row.get("source_video") else beginnings(entry.file.stem)
             )
-            source = next(filter(None, (named(name, REAL) for name in names)), None)
+            source = next(filter(None, (named(name, REAL, entry) for name in names)), None)
             # A name alone is no reason to go against the table's own splits.
             if source and (row.get("source_video") or source.split == entry.split):
                 entry.source_id, entry.group = source.video_id, entry.group or source.group
                 entry.people = tuple(dict.fromkeys(source.people + entry.people))
-            entry.group = entry.group or _without_suffix(row.get("source_video") or entry.video_id)
+            entry.group = entry.group or without_level(
+                _without_suffix(row.get("source_video") or entry.video_id)
+            )
         if entry.file.channel and row.get("copy_of"):
-            original = named(row["copy_of"], entry.label)
+            original = named(row["copy_of"], entry.label, entry)
             entry.video_id = original.video_id if original else _without_suffix(row["copy_of"])
 
 

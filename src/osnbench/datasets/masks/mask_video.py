@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from osnbench.core.errors import VideoError
 from osnbench.datasets.masks.frame_mask import FrameMask, fit_to_frame
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import VideoInfo, probe
@@ -13,15 +14,19 @@ from osnbench.media.timing import frames_shown
 
 # Published masks are feathered, shaded or coloured, so a cut at half brightness would hole them.
 _FORGED_ABOVE = 10
+_SAME_COUNT = 0.02
 _SPECK = np.ones((3, 3), np.uint8)
 
 
 def read_masks(path: Path, video: VideoInfo, frames: Sequence[int]) -> dict[int, FrameMask]:
     """The mask of each of the video's `frames`. Those past the mask's end are left out."""
     info = probe(path)
-    if info.n_frames == video.n_frames:
+    if (info.width - info.height) * (video.width - video.height) < 0:
+        raise VideoError("one of mask and video is upright and the other on its side")
+    frames_off = abs(info.n_frames / video.n_frames - 1)
+    if frames_off <= min(_SAME_COUNT, abs(info.duration_s / video.duration_s - 1)):
         # FaceForensics++ can give a fake another frame rate than its mask, frame for frame.
-        shown = np.array(frames)
+        shown = np.where(np.less(frames, info.n_frames), frames, -1)
     else:
         shown = frames_shown(info.frame_times, video.frame_times[list(frames)], 1 / video.fps)
     masks = {

@@ -131,7 +131,7 @@ def describe_error(error: BaseException) -> str:
 
 def _probabilities(value: Any, what: str) -> np.ndarray:
     try:
-        array = np.asarray(value.detach().float().cpu() if hasattr(value, "detach") else value)
+        array = np.asarray(value.detach().cpu().double() if hasattr(value, "detach") else value)
     except (TypeError, ValueError, RuntimeError):
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":

@@ -54,7 +54,7 @@ class HuggingFaceDetector:
 
     @torch.inference_mode()
     def predict(self, clip: Clip) -> torch.Tensor:
-        logits = self._model(pixel_values=self._prepare(clip.images)).logits
+        logits = self._model(pixel_values=self._prepare(clip.images)).logits.cpu().double()
         probabilities = logits.softmax(1) if logits.shape[1] > 1 else logits.sigmoid()
         return probabilities[:, self._fake_class]
 

@@ -60,7 +60,8 @@ class OnnxDetector:
         tensor = frames[None].transpose(order)
         tensor = tensor if len(self._layout) == 5 else tensor[0]
         scores, *others = self._session.run(None, {self._input.name: np.ascontiguousarray(tensor)})
-        scores = scores.reshape(len(tensor), -1)
+        # In single precision, confident scores would all round to 1 and lose their order.
+        scores = scores.astype(np.float64).reshape(len(tensor), -1)
         self._check_fake_class(scores.shape[1])
         masks = others[0] if self.localizes else None
         if self._gives_logits:

@@ -41,6 +41,7 @@ class Corpus:
     files: dict[Video, Path]
     # The real videos whose frames line up, index for index, with those of a fake.
     aligned_sources: dict[Video, Path]
+    digests: tuple[str, ...] = ()  # of the raw videos, shortened
 
     @classmethod
     def select(
@@ -56,7 +57,7 @@ class Corpus:
         simulated = {channel.name: channel for channel in channels}
         found = tables.extractions
         found = found[(found["protocol"] == protocol) & (found["status"] == OK)]
-        files, sources = {}, {}
+        files, sources, digests = {}, {}, set()
         for extraction in records(found[found["channel"].isin([ORIGINAL, *simulated])]):
             row = rows.get((extraction["dataset"], extraction["video_id"]))
             if not row or row["split"] not in ("train", "val") or not row["label"]:
@@ -70,12 +71,13 @@ class Corpus:
                 files[video] = transcode_path(store, row["sha256"], simulated[name])
                 continue
             files[video] = Path(row["path"])
+            digests |= short_digests(row)
             source = rows.get((row["dataset"], row["source_id"]))
             usable = source and source["status"] == OK and source["split"] == row["split"]
             if source and usable and extraction["mask_status"] == OK:
                 sources[video] = Path(source["path"])
         videos = sorted(files, key=lambda video: (video.dataset, video.video_id, video.channel))
-        return cls(tables, protocol, tuple(videos), files, sources)
+        return cls(tables, protocol, tuple(videos), files, sources, tuple(sorted(digests)))
 
     @property
     def key(self) -> str:
@@ -89,6 +91,7 @@ class Corpus:
             "protocol": self.protocol,
             "faces": self.tables.settings,
             "motion": {"kind": self.tables.motion["kind"]},
+            "seen_videos": list(self.digests),
             "demo": any(json.loads(marker.read_bytes()).get("demo") for marker in markers),
         }
 
@@ -105,3 +108,8 @@ class Corpus:
             "n_train_videos": count("train"),
             "n_val_videos": count("val"),
         }
+
+
+def short_digests(row: dict[str, Any]) -> set[str]:
+    """What identifies a manifest row's video, and the one that it was forged from."""
+    return {digest[:16] for digest in (row["sha256"], row["footage"]) if digest}

@@ -20,6 +20,10 @@ def assign_folds(manifest: pd.DataFrame, folds: int, seed: int) -> pd.Series:
         for person in people if people is not None else ():
             related.add(("person", person))
             related.merge(("group", group), ("person", person))
+    for column in manifest.columns.intersection(["sha256", "footage"]):
+        for group, digest in manifest[["group", column]].dropna().itertuples(index=False):
+            related.add(("video", digest))
+            related.merge(("group", group), ("video", digest))
     if related.n_subsets < MIN_FOLDS:
         raise OsnbenchError(
             f"Training, validation and test need {MIN_FOLDS} sets of videos that share no person "

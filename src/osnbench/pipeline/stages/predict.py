@@ -15,9 +15,11 @@ from osnbench.benchmark.predict.videos import channel_videos
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.planning import transcode_requests
 from osnbench.models.adapters.source import locate
 from osnbench.pipeline.plan import demand, plan_videos, workspace_models
 from osnbench.pipeline.workspace import Workspace
+from osnbench.transforms.channels import ensure_transcodes
 
 
 def fingerprint(workspace: Workspace) -> Any:
@@ -29,6 +31,7 @@ def fingerprint(workspace: Workspace) -> Any:
     return {
         "version": VERSION,
         "demo": workspace.params.demo is not None,
+        "imitates": [channel.real_channel for channel in demand(workspace).channels],
         "models": [
             [model.name, model.seed, model.protocol, model.source_key, model.entry.threshold]
             for model in models
@@ -41,7 +44,8 @@ def run(workspace: Workspace) -> None:
     if not models:
         raise OsnbenchError("params.yaml names no model; `osnbench models` lists the recipes")
     extractions = FaceTables(workspace.data).extractions
-    videos = list(channel_videos(plan_videos(workspace), workspace.store, extractions))
+    planned = [video for video in plan_videos(workspace) if video.row["split"] == "test"]
+    videos = list(channel_videos(planned, workspace.store, extractions))
     if not videos:
         raise OsnbenchError(
             "No video is in a test split; `split: test` in params.yaml makes a whole dataset one"
@@ -56,6 +60,8 @@ def run(workspace: Workspace) -> None:
             predictors.append(trained_predictor(model, workspace.models / model.name))
         else:
             predictors.append(outside_predictor(model, root))
+    if any(predictor.spec.reads_file for predictor in predictors):
+        ensure_transcodes(workspace.store, transcode_requests(planned), workspace.jobs)
     described |= {predictor.name: predictor.provenance for predictor in predictors}
     provenance = describe_run(
         described,

@@ -1,16 +1,16 @@
 """Trains each recipe under `models:` on the train split and selects on the val split."""
 
-import shutil
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from osnbench.core.files import write_json, write_text
+from osnbench.core.files import sha256_of, write_json, write_text
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.job import VERSION, TrainingJob
-from osnbench.models.training.saved import CARD
+from osnbench.models.training.saved import CARD, WEIGHTS
 from osnbench.pipeline.plan import workspace_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import load_channels
@@ -41,11 +41,22 @@ def run(workspace: Workspace) -> None:
             job.check()
     workspace.models.mkdir(exist_ok=True)
     cards = {job.name: job.deliver(workspace.models / job.name, workspace.jobs) for job in jobs}
-    # The store still holds the weights of a model that has left the parameters.
-    for card in list(workspace.models.glob(f"*/{CARD}")):
-        if card.parent.name not in cards:
-            shutil.rmtree(card.parent)
+    _remove_dropped_models(workspace, cards)
     _write_summaries(workspace, cards)
+
+
+def _remove_dropped_models(workspace: Workspace, cards: dict[str, dict[str, Any]]) -> None:
+    """The store still holds their weights. A model that the user put here is left alone."""
+    with workspace.store.records("delivered") as delivered:
+        for card in list(workspace.models.glob(f"*/{CARD}")):
+            folder, weights = card.parent, card.with_name(WEIGHTS)
+            if folder.name in cards:
+                delivered.put(folder.name, cards[folder.name]["weights_sha256"])
+            elif weights.is_file() and delivered.get(folder.name) == sha256_of(weights):
+                card.unlink()
+                weights.unlink()
+                with suppress(OSError):
+                    folder.rmdir()
 
 
 def _write_summaries(workspace: Workspace, cards: dict[str, dict[str, Any]]) -> None:

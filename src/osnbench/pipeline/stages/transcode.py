@@ -1,10 +1,10 @@
 """Sends the planned videos through their simulated channels."""
 
-from pathlib import Path
 from typing import Any
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.transcodes import TRANSCODES
+from osnbench.datasets.planning import transcode_requests
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.plan import demand, plan_videos
 from osnbench.pipeline.workspace import Workspace
@@ -20,11 +20,7 @@ def fingerprint(workspace: Workspace) -> dict[str, Any]:
 def run(workspace: Workspace) -> None:
     store = workspace.store
     planned = [video for video in plan_videos(workspace) if video.channels]
-    requests = [
-        (Path(video.row["path"]), video.row["sha256"], video.channels)
-        for video in planned
-        if video.row["status"] == OK
-    ]
+    requests = transcode_requests(planned)
     records = ensure_transcodes(store, requests, workspace.jobs)
     records = with_face_quality(store, requests, records, workspace.jobs)
     rows = []

@@ -10,6 +10,7 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
 from osnbench.core.settings import unknown_name
+from osnbench.media.probe import VERSION as DECODING_VERSION
 from osnbench.transforms.channels.profile import Profile
 from osnbench.transforms.channels.sweeps import CONTROL, SWEEPS, sweep_of, sweep_profile
 
@@ -29,7 +30,9 @@ class Channel:
 
     @cached_property
     def key(self) -> str:
-        return content_key(TRANSCODE_VERSION, [step.settings() for step in self.steps])
+        return content_key(
+            TRANSCODE_VERSION, DECODING_VERSION, [step.settings() for step in self.steps]
+        )
 
     @property
     def real_channel(self) -> str | None:
@@ -50,7 +53,9 @@ class Channel:
 def load_channels(names: Iterable[str], profile_dir: Path | None = None) -> list[Channel]:
     """Each named channel once, in order. A name such as `sweep-crf` stands for several."""
     files = profile_files(profile_dir)
-    expanded = dict.fromkeys(each for name in names for each in SWEEPS.get(name, [name]))
+    expanded = dict.fromkeys(
+        each for name in map(str.lower, names) for each in SWEEPS.get(name, [name])
+    )
     channels = []
     for name in expanded:
         steps = name.split("+")
@@ -66,7 +71,7 @@ def profile_files(profile_dir: Path | None) -> dict[str, Path]:
     for path in sorted(profile_dir.glob("[!.]*")) if profile_dir else []:
         if path.suffix.lower() in (".yaml", ".yml"):
             check_profile_name(path, files)
-            files[path.stem] = path
+            files[path.stem.lower()] = path
     return files
 
 
@@ -76,7 +81,7 @@ def check_profile_name(path: Path, taken: Iterable[str]) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,79}", name):
         raise OsnbenchError(f"{path}: name a profile with letters, digits, '-', '_' and '.' only")
     reserved = {each.lower() for each in (ORIGINAL, CONTROL, *SWEEPS, *taken)}
-    if name.lower() in reserved or name.endswith(REAL_SUFFIX) or sweep_of(name):
+    if name.lower() in reserved or name.lower().endswith(REAL_SUFFIX) or sweep_of(name.lower()):
         raise OsnbenchError(f"{path}: the channel name {name!r} is taken; rename the file")
 
 
