@@ -130,3 +130,19 @@ def test_the_users_own_predictions_file_is_never_replaced(tmp_path):
     pd.DataFrame({"video_id": ["a"], "score": [1.0]}).to_parquet(tmp_path / "predictions.parquet")
     with pytest.raises(OsnbenchError, match="would replace"):
         refuse_overwriting([], tmp_path)
+
+
+def test_scoring_again_says_which_split_and_leaves_no_old_table(tmp_path):
+    MANIFEST.write(VIDEOS, manifest := tmp_path / "manifest.parquet")
+    (scores := tmp_path / "s.csv").write_text(ALL)
+    (own := tmp_path / "out/tables/mine/notes.tex").parent.mkdir(parents=True)
+    own.touch()
+    osnbench("score", scores, "--manifest", manifest, "--out", tmp_path / "out")
+    MANIFEST.write([row | {"dataset": "renamed"} for row in VIDEOS], manifest)
+
+    done = osnbench(
+        "score", scores, "--manifest", manifest, "--out", tmp_path / "out", "--split", "all"
+    )
+
+    assert {path.parent.name for path in tmp_path.glob("out/tables/*/*")} == {"mine", "renamed"}
+    assert "scores on all videos" in done.stdout

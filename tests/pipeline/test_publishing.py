@@ -286,3 +286,7 @@ def test_dvc_compares_the_metrics_and_draws_the_plots(own_workspace):
         (bar["rev"], bar["entry"]) for bar in plots["data"][name][0]["content"]["data"]["values"]
     }
     assert bars >= {("HEAD", "middle: small"), ("workspace", "middle: small")}
+
+
+def test_cluster_settings_are_not_published(export):
+    assert "workers" not in json.loads((export / EXPORT_FILE).read_text())["params"]

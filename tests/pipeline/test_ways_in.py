@@ -4,6 +4,7 @@ import csv
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,12 @@ from helpers.detectors import (
 from ruamel.yaml import YAML
 
 from osnbench import evaluate
+from osnbench.benchmark.predict.handout import refuse_outdated
+from osnbench.benchmark.predict.videos import channel_videos
+from osnbench.core.errors import OsnbenchError
 from osnbench.media.probe import probe
+from osnbench.pipeline.plan import plan_videos
+from osnbench.pipeline.workspace import Workspace
 
 PLUG_IN = """
 class ByLength:
@@ -137,3 +143,14 @@ def test_evaluate_gives_the_workspaces_scores(workspace, model, tmp_path_factory
     expected = predictions_of(workspace, model).loc[found.index]
     assert found["score"].count() == 2
     np.testing.assert_allclose(found["score"], expected["score"], atol=1e-6)
+
+
+def test_a_list_of_videos_that_have_since_changed_is_refused(workspace):
+    own = Workspace(workspace)
+    videos = list(channel_videos(plan_videos(own), own.store))
+    refuse_outdated(workspace / "handout/scores.csv", videos)
+
+    with pytest.raises(OsnbenchError, match="1 rows"):
+        refuse_outdated(
+            workspace / "handout/scores.csv", [replace(videos[0], file_key="new"), *videos[1:]]
+        )

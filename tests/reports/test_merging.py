@@ -55,3 +55,9 @@ def test_results_of_different_tests_are_refused(workspace, change, named):
     rows = ROWS.query("model == 'a' and channel == 'original'")
     with pytest.raises(OsnbenchError, match=named):
         merge_answers([workspace("one", rows), workspace("two", rows, **change)])
+
+
+def test_objects_whose_weights_are_unknown_are_never_taken_for_one_model(workspace):
+    rows = ROWS[ROWS["model"] == "a"]
+    merged = merge_answers([workspace(name, rows, weights=None) for name in ("one", "two")])
+    assert set(merged.predictions["model"]) == {"a@one", "a@two"}
