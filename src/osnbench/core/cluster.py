@@ -50,7 +50,7 @@ def _slurm(settings: SlurmSettings, shared_dir: Path | None) -> Any:
     from dask_jobqueue import SLURMCluster
 
     signal.signal(signal.SIGINT, on_interrupt)
-    ours = {
+    ours: dict[str, Any] = {
         "processes": 1,
         # A scheduler runs whatever it is sent, so it gets TLS keys made for this run.
         "security": True,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from osnbench.core.files import atomic_path
 
 _STAMP = b"osnbench"
 
-Rows = pa.Table | pd.DataFrame | Iterable[Mapping[str, Any]]
+Rows: TypeAlias = pa.Table | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,7 +69,7 @@ class Recipe(Settings):
     network: NetworkPart | None = None
     pretrained: bool = True
     augment: tuple[AugmentationPart, ...] = ()
-    losses: tuple[LossPart, ...] = Field(default=("label",), validate_default=True, min_length=1)  # type: ignore[assignment]
+    losses: tuple[LossPart, ...] = Field(default=("label",), validate_default=True, min_length=1)
     training: Training = Training()
     aggregation: Aggregation = Aggregation()
     # An ensemble: each member is this recipe with some keys changed, and is trained apart.

@@ -14,7 +14,8 @@ def fetch_weights(folder: Path, recipe_names: Sequence[str]) -> Iterator[str]:
     """Yields a line as each download finishes."""
     workspace = Workspace.find(folder)
     recipes = {
-        name: load_recipe(name, {}, workspace and workspace.recipes) for name in recipe_names
+        name: load_recipe(name, {}, workspace.recipes if workspace else None)
+        for name in recipe_names
     }
     fetch_face_models()
     yield f"The face models are in {models_dir()}"

@@ -19,7 +19,10 @@ _NOSE_TIP, _LOWER_LIP, _CHIN = 30, 57, 8
 @cache
 def _portraits() -> list[tuple[np.ndarray, np.ndarray]]:
     """Eileen Collins (NASA) and Grace Hopper (US Navy), each with its anchors."""
-    pictures = [data.astronaut(), image.imread(cbook.get_sample_data("grace_hopper.jpg"))]
+    pictures = [
+        data.astronaut(),
+        image.imread(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))),
+    ]
     return [(picture, shared_finder().find(picture)[0].landmarks) for picture in pictures]
 
 

@@ -60,7 +60,7 @@ def _is_forged(track: CroppedTrack, masks: Masks) -> bool | None:
     verdicts = []
     for frame in track.images.keys() & masks.keys():
         on_face = masks[frame].cropped(track.faces[frame].box.round().astype(int).tolist())
-        in_crop = np.count_nonzero(masks[frame].cropped(track.crop_box))
+        in_crop = int(masks[frame].cropped(track.crop_box).sum())
         # A mask may be the mouth alone, or a rectangle much larger than the face.
         needed = max(0.5 * min(on_face.size, in_crop), 0.02 * on_face.size)
         verdicts.append(np.count_nonzero(on_face) >= needed)

@@ -150,6 +150,6 @@ def _store(task: VideoTask, view: View, sample: _Sample, truth: dict[int, FrameM
     return {
         "status": OK if faces else NO_FACE,
         "n_frames": len(frames),
-        "n_frames_with_face": sum(row["n_faces"] > 0 for row in frames),
+        "n_frames_with_face": sum(bool(row["n_faces"]) for row in frames),
         "n_tracks": len({row["track"] for row in faces}),
     }

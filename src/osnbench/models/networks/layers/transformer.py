@@ -21,7 +21,7 @@ class TransformerBlocks(Backbone):
         model.blocks = model.blocks[:depth]
         for block in model.blocks:
             # With this few patches, plain products beat the fused kernel's gradient on a CPU.
-            block.attn.fused_attn &= model.patch_embed.num_patches > _FEW_PATCHES
+            block.attn.fused_attn &= model.patch_embed.num_patches > _FEW_PATCHES  # type: ignore[union-attr]
         if frozen:
             # With nothing to train below them, no gradient has to pass through frozen blocks.
             for parameter in model.parameters(recurse=False):
