@@ -105,7 +105,8 @@ def read_json(path: Path) -> Any:
     decoder = json.JSONDecoder(
         object_pairs_hook=unique, parse_int=str, parse_float=str, parse_constant=str
     )
-    text, values: list[Any] = read_text(path), []
+    text = read_text(path)
+    values: list[Any] = []
     end = len(text) - len(text.lstrip())
     try:
         while not values or end < len(text):
