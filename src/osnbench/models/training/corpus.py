@@ -112,4 +112,4 @@ class Corpus:
 
 def short_digests(row: dict[str, Any]) -> set[str]:
     """What identifies a manifest row's video, and the one that it was forged from."""
-    return {digest[:16] for digest in (row["sha256"], row["footage"]) if digest}
+    return {digest[:16] for digest in (row["sha256"], row.get("footage")) if digest}
