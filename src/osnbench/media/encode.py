@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -74,6 +75,11 @@ class Mp4Output:
             self._container = stack.enter_context(
                 av.open(f"file:{partial.absolute()}", "w", "mp4", container_options=options)
             )
+            if self._video.encoder == "libsvtav1" and sys.platform == "linux":
+                # Run as root, it leaves its caller at real-time priority, which starves all else.
+                stack.callback(
+                    os.sched_setscheduler, 0, os.sched_getscheduler(0), os.sched_getparam(0)
+                )
             self._video_stream = self._add_video(self._video)
             if audio := self._audio:
                 layout = "mono" if audio.channels == 1 else "stereo"

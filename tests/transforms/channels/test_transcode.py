@@ -1,4 +1,6 @@
+import os
 import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +24,7 @@ from hypothesis import strategies as st
 from osnbench.core.errors import VideoError
 from osnbench.media.audio import read_audio
 from osnbench.media.decode import read_frames
+from osnbench.media.encode import VideoWriter
 from osnbench.media.probe import probe
 from osnbench.media.timing import frames_shown
 from osnbench.transforms.channels import load_channels, source_frames
@@ -29,6 +32,7 @@ from osnbench.transforms.channels import transcode as transcode_module
 from osnbench.transforms.channels.channel import profile_files
 from osnbench.transforms.channels.encoding import Upload, ffmpeg_arguments
 from osnbench.transforms.channels.quality import face_quality
+from osnbench.transforms.channels.transcode import transcode
 
 pytestmark = pytest.mark.usefixtures("ffmpeg_command")
 
@@ -246,3 +250,15 @@ def test_face_quality_falls_with_compression_and_ignores_the_background(tmp_path
     assert quality["crf-1"] == {"face_psnr_db": 100, "face_ssim": 1}
     assert quality["control"]["face_psnr_db"] > 42 > 32 > quality["crf-40"]["face_psnr_db"]
     assert quality["control"]["face_ssim"] > 0.99 > 0.9 > quality["crf-40"]["face_ssim"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="scheduling policies are Linux's")
+def test_av1_leaves_the_scheduling_policy_as_it_was(tmp_path):
+    with VideoWriter(source := tmp_path / "in.mp4", 25) as writer:
+        writer.write(np.zeros((96, 128, 3), np.uint8))
+    [channel], before = load_channels(["codec-av1"]), os.sched_getscheduler(0)
+
+    records = transcode(source, [channel], {channel.key: tmp_path / "out.mp4"})
+
+    assert records[channel.key]["status"] == "ok"
+    assert os.sched_getscheduler(0) == before
