@@ -122,7 +122,10 @@ class Watcher:
     def _note_call(self, frame: FrameType, event: str, result: Any) -> None:
         caller = frame.f_back
         if event in ("call", "return") and caller and self._is_own(caller.f_globals):
-            self._note_names([result] if event == "return" else list(frame.f_locals.values()))
+            values = [result] if event == "return" else list(frame.f_locals.values())
+            for value in values:
+                with suppress(AttributeError):  # a Path that is still being constructed
+                    self._note_names([value])
 
     def _note_open(self, event: str, arguments: tuple) -> None:
         if self._on and event == "open" and isinstance(arguments[0], str | Path):
