@@ -23,9 +23,11 @@ from osnbench import evaluate
 from osnbench.benchmark.predict.handout import refuse_outdated
 from osnbench.benchmark.predict.videos import channel_videos
 from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.manifest import MANIFEST
+from osnbench.datasets.planning import plan
 from osnbench.media.probe import probe
-from osnbench.pipeline.plan import plan_videos
 from osnbench.pipeline.workspace import Workspace
+from osnbench.transforms.channels import load_channels
 
 PLUG_IN = """
 class ByLength:
@@ -147,7 +149,8 @@ def test_evaluate_gives_the_workspaces_scores(workspace, model, tmp_path_factory
 
 def test_a_list_of_videos_that_have_since_changed_is_refused(workspace):
     own = Workspace(workspace)
-    videos = list(channel_videos(plan_videos(own), own.store))
+    planned = plan(MANIFEST.read(own.manifest), load_channels(["whatsapp"]), ["clips1x2"])
+    videos = list(channel_videos(planned, own.store))
     refuse_outdated(workspace / "handout/scores.csv", videos)
 
     with pytest.raises(OsnbenchError, match="1 rows"):
