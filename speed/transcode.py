@@ -4,14 +4,15 @@ python speed/transcode.py VIDEO...
 """
 
 import argparse
-import resource
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
+
+from clock import cpu_seconds
 
 from osnbench.media.decode import read_frames
 from osnbench.media.encode import Mp4Output
@@ -23,16 +24,6 @@ from osnbench.transforms.channels.quality import face_quality
 from osnbench.transforms.channels.transcode import transcode
 
 CHANNELS = load_channels(["facebook", "whatsapp", "tiktok", "wechat"])
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    def used() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    start = used()
-    work()
-    return used() - start
 
 
 @contextmanager

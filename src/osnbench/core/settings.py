@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -21,12 +21,15 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        if isinstance(data, Mapping):
-            for key in data:
-                if key not in cls.model_fields:
-                    raise ValueError(unknown_name("key", str(key), list(cls.model_fields)))
-        return data
+    def _check_keys_and_spelling(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        for key in data:
+            if key not in cls.model_fields:
+                raise ValueError(unknown_name("key", str(key), list(cls.model_fields)))
+        return {
+            key: _as_choice(value, cls.model_fields[key].annotation) for key, value in data.items()
+        }
 
     @classmethod
     def parse(cls, data: Any, source: str) -> Self:
@@ -55,6 +58,15 @@ def unknown_name(kind: str, name: str, known: list[str]) -> str:
     closest = get_close_matches(name.lower(), known, n=1)
     hint = f" (did you mean {closest[0]!r}?)" if closest else ""
     return f"unknown {kind} {name!r}{hint}; expected one of: {', '.join(known)}"
+
+
+def _as_choice(value: Any, annotation: Any) -> Any:
+    """The one of a field's fixed choices that `value` spells, in any letter case."""
+    if get_origin(annotation) is not Literal or not isinstance(value, str):
+        return value
+    return {str(choice).lower(): choice for choice in get_args(annotation)}.get(
+        value.lower(), value
+    )
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
