@@ -58,7 +58,7 @@ class Size(Section):
     width: Side | None = None
     height: Side | None = None
     multiple: Literal[2, 4, 8, 16] = 2
-    rounding: Annotated[Literal["nearest", "down"], _AnyCase] = "nearest"
+    rounding: Literal["nearest", "down"] = "nearest"
     enlarge: bool = False  # whether a smaller picture grows to the caps
 
     def of(self, width: int, height: int) -> tuple[int, int]:
@@ -82,7 +82,7 @@ class FrameRate(Section):
     fixed: Fps | None = None
     max: Fps | None = None
     times: Annotated[float, Field(ge=0.1, le=4)] | None = None
-    method: Annotated[Literal["repeat", "blend", "interpolate"], _AnyCase] = "repeat"
+    method: Literal["repeat", "blend", "interpolate"] = "repeat"
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
@@ -165,9 +165,9 @@ Preset = Literal["ultrafast", "superfast", "veryfast", "faster", "fast", "medium
 class Codec(Section):
     """All but `name` are x264's settings; those not given follow from the preset."""
 
-    name: Annotated[Literal["h264", "hevc", "vp9", "av1"], _AnyCase] = "h264"
-    profile: Annotated[Literal["baseline", "main", "high"], _AnyCase] = "high"
-    preset: Annotated[Preset, _AnyCase] = "veryfast"
+    name: Literal["h264", "hevc", "vp9", "av1"] = "h264"
+    profile: Literal["baseline", "main", "high"] = "high"
+    preset: Preset = "veryfast"
     b_frames: Annotated[int, Field(ge=0, le=16)] | None = None
     psy: bool = True
     aq_mode: Literal[0, 1, 2, 3] = 1
@@ -195,7 +195,7 @@ class Profile(Settings):
     title: str = ""
     platform: Annotated[Name | None, _AnyCase] = None  # whose real copies it stands for
     year: Annotated[int, Field(ge=2000, le=2100)] | None = None
-    confidence: Annotated[Literal["high", "medium", "low"], _AnyCase] = "low"
+    confidence: Literal["high", "medium", "low"] = "low"
     size: Size = Size()
     frame_rate: FrameRate = FrameRate()
     rate_control: RateControl
