@@ -32,14 +32,14 @@ def faces(
     from osnbench.core.workers import using_workers
     from osnbench.datasets.extraction.paths import extract_paths
     from osnbench.datasets.extraction.settings import FaceSettings
-    from osnbench.transforms.channels import load_channels
+    from osnbench.transforms.channels import simulated_channels
 
     try:
         Sampling.named(protocol)
     except ValueError as error:
         raise OsnbenchError(str(error)) from None
     settings = FaceSettings.parse({"detector": detector, "max_size": max_size}, "options")
-    channels = load_channels([name for name in channel or [] if name != "original"], None)
+    channels = simulated_channels(channel or [])
     with using_workers(WorkerSettings()):
         table = extract_paths(paths, out, channels, protocol, settings, jobs)
     _print_failures(

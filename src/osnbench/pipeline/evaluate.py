@@ -20,7 +20,6 @@ from osnbench.benchmark.scoring import score
 from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
-from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.store import Store
 from osnbench.datasets.extraction import extract
 from osnbench.datasets.extraction.motion import cache_motion
@@ -35,7 +34,7 @@ from osnbench.models.training.corpus import short_digests
 from osnbench.models.training.saved import CARD, read_card
 from osnbench.pipeline.params import Params
 from osnbench.reports.report import refuse_overwriting
-from osnbench.transforms.channels import load_channels
+from osnbench.transforms.channels import simulated_channels
 
 # With the digests of the videos that the model has seen.
 _Prepared = tuple[Predictor, Params, set[str]]
@@ -99,7 +98,7 @@ def _answer(
 ) -> Answers:
     store, data, root = Store(home / "store"), home / "data", dataset.location(home)
     faces = params.faces
-    channels = load_channels(name for name in params.channels if name != ORIGINAL)
+    channels = simulated_channels(params.channels)
     manifest = index_dataset(
         default_name(root), dataset, base=home, seed=params.seed, store=store, jobs=jobs
     )

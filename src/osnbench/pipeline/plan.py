@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from osnbench.core.errors import OsnbenchError
-from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
+from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.planning import PlannedVideo, plan
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.pipeline.workspace import Workspace
-from osnbench.transforms.channels import Channel, load_channels
+from osnbench.transforms.channels import Channel, simulated_channels
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ def demand(workspace: Workspace) -> Demand:
     params, models = workspace.params, workspace_models(workspace)
 
     def simulated(names: list[str]) -> list[Channel]:
-        wanted = [name for name in dict.fromkeys(names) if name != ORIGINAL]
-        return load_channels(wanted, workspace.channel_profiles)
+        return simulated_channels(names, workspace.channel_profiles)
 
     return Demand(
         simulated(params.channels),

@@ -18,7 +18,6 @@ from osnbench.core.console import console
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.executor import run_tasks
 from osnbench.core.files import write_text
-from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.core.settings import unknown_name
 from osnbench.core.store import Store
 from osnbench.datasets.clips import FaceTables
@@ -36,7 +35,7 @@ from osnbench.models.training.job import TrainingJob
 from osnbench.pipeline.params import Params
 from osnbench.pipeline.setup import PRESETS
 from osnbench.reports.report import refuse_overwriting, score_and_report
-from osnbench.transforms.channels import Channel, load_channels
+from osnbench.transforms.channels import Channel, simulated_channels
 
 # When a model trains on all of a dataset, one of this many folds is kept for validation.
 _VALIDATION_FOLDS = 6
@@ -140,8 +139,7 @@ class Study:
         return models
 
     def _channels(self, names: Sequence[str]) -> list[Channel]:
-        simulated = [name for name in dict.fromkeys(names) if name != ORIGINAL]
-        return load_channels(simulated, self.home / "channels")
+        return simulated_channels(names, self.home / "channels")
 
     def _manifest(self, split: str) -> pd.DataFrame:
         root, seed = self.root.resolve(), self.params.seed

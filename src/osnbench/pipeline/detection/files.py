@@ -6,12 +6,11 @@ from tempfile import TemporaryDirectory
 
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.executor import run_tasks
-from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.pipeline.detection.models import Model
 from osnbench.pipeline.detection.results import Detection
 from osnbench.pipeline.detection.video import Task, detect
 from osnbench.pipeline.workspace import Workspace
-from osnbench.transforms.channels import Channel, load_channels
+from osnbench.transforms.channels import Channel, simulated_channels
 from osnbench.transforms.channels.folder import output_stems
 from osnbench.transforms.faces.finder import prepare_detector
 
@@ -19,7 +18,7 @@ from osnbench.transforms.faces.finder import prepare_detector
 def find_channels(names: Iterable[str], workspace: Workspace | None) -> list[Channel]:
     """The simulated ones among the names, which are read as in params.yaml."""
     names = [name.strip().lower() for name in names]
-    return load_channels([name for name in names if name != ORIGINAL], profile_folder(workspace))
+    return simulated_channels(names, profile_folder(workspace))
 
 
 def profile_folder(workspace: Workspace | None) -> Path:

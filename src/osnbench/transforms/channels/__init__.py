@@ -1,6 +1,6 @@
 """Simulated social networks: profiles, chains of them, sweeps, and the transcodes they make."""
 
-from osnbench.transforms.channels.channel import Channel, load_channels
+from osnbench.transforms.channels.channel import Channel, load_channels, simulated_channels
 from osnbench.transforms.channels.stored import ensure_transcodes, transcode_path
 from osnbench.transforms.channels.sweeps import CONTROL, Sweep, sweep_of
 from osnbench.transforms.channels.timeline import source_frames
@@ -11,6 +11,7 @@ __all__ = [
     "Sweep",
     "ensure_transcodes",
     "load_channels",
+    "simulated_channels",
     "source_frames",
     "sweep_of",
     "transcode_path",

@@ -65,6 +65,11 @@ def load_channels(names: Iterable[str], profile_dir: Path | None = None) -> list
     return channels
 
 
+def simulated_channels(names: Iterable[str], profile_dir: Path | None = None) -> list[Channel]:
+    """Like `load_channels`, for a list that may also name the original."""
+    return load_channels([name for name in names if name != ORIGINAL], profile_dir)
+
+
 def profile_files(profile_dir: Path | None) -> dict[str, Path]:
     """The built-in profiles and the user's, by name."""
     files = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
