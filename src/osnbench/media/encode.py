@@ -146,6 +146,7 @@ class VideoWriter:
 
     `bitrate_kbps` gives a constant bitrate in place of `crf`.
     `lossless` keeps grey pictures, such as masks, exactly, and colour to within rounding.
+    For a variable frame rate, give the mean as `fps`, a `time_base`, and each frame's `pts` in it.
     """
 
     def __init__(
@@ -157,9 +158,11 @@ class VideoWriter:
         bitrate_kbps: int | None = None,
         lossless: bool = False,
         audio_from: Path | AudioTrack | None = None,
+        time_base: Fraction | None = None,
     ) -> None:
         self._path, self._lossless, self._audio_from = path, lossless, audio_from
         self._rate = Fraction(fps).limit_denominator(10_000)
+        self._time_base = time_base or 1 / self._rate
         self._options = {"preset": "veryfast", "x264-params": X264_REPEATABLE}
         if lossless:
             self._options["qp"] = "0"
@@ -181,13 +184,13 @@ class VideoWriter:
         if error[0] is None and not self._written:
             raise VideoError("there are no frames to write")
 
-    def write(self, image: np.ndarray) -> None:
+    def write(self, image: np.ndarray, pts: int | None = None) -> None:
         if not self._written:
             self._start(image)
         if image.shape != self._shape:
             raise ValueError(f"a frame of shape {image.shape} follows frames of {self._shape}")
         frame = av.VideoFrame.from_ndarray(image, "gray" if image.ndim == 2 else "rgb24")
-        self._output.write(self._to_yuv.push(frame)[0], self._written)
+        self._output.write(self._to_yuv.push(frame)[0], self._written if pts is None else pts)
         self._written += 1
 
     def _start(self, image: np.ndarray) -> None:
@@ -200,7 +203,7 @@ class VideoWriter:
             self._options,
             (width, height),
             self._rate,
-            1 / self._rate,
+            self._time_base,
             Colour(),
             "yuv444p" if full_chroma else "yuv420p",
             full_range=self._lossless,

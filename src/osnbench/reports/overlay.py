@@ -11,6 +11,7 @@ from osnbench.benchmark.predict.pixels import MASK_THRESHOLD, paste_mask
 from osnbench.media.decode import read_frames
 from osnbench.media.encode import VideoWriter
 from osnbench.media.probe import VideoInfo
+from osnbench.transforms.channels.timeline import Timeline
 from osnbench.transforms.images import crop, decode_mask, encode_png, resize
 
 Box = tuple[float, ...]
@@ -55,18 +56,20 @@ def write_overlay(
     out: Path,
     on_frame: Callable[[int], None],
 ) -> None:
-    """The video as displayed, so turned upright, with its sound. `marks` is by frame."""
+    """The video as displayed, so turned upright, with its sound and timing. `marks` is by frame."""
     # Browsers play only 4:2:0, which needs even sides.
     width, height = (max(side - side % 2, 2) for side in (info.width, info.height))
     scale = max(min(width, height) / 1100, 0.35)
-    with VideoWriter(out, info.rate, crf=20, audio_from=source) as writer:
+    timeline = Timeline.of(info)
+    writer = VideoWriter(out, info.rate, crf=20, audio_from=source, time_base=timeline.time_base)
+    with writer:
         for frame in read_frames(source, info=info):
             image = crop(frame.rgb(), (0, 0, width, height))
             _tint(image, [mark.mask for mark in marks[frame.index] if mark.mask])
             for mark in marks[frame.index]:
                 _draw_box(image, mark, threshold, scale)
             _draw_label(image, caption, (0, height), _INK, (255, 255, 255), scale)
-            writer.write(image)
+            writer.write(image, int(timeline.pts[frame.index]))
             on_frame(frame.index)
 
 

@@ -112,6 +112,26 @@ def test_manualfakes_two_faces_are_reported_and_drawn_where_they_are(
         np.testing.assert_allclose(discs(drawn[frame], plain[frame])[1], centre, atol=15)
 
 
+def test_a_variable_frame_rate_is_kept_so_that_the_sound_stays_with_the_picture(
+    workspace, tmp_path, ffmpeg_command
+):
+    def times(path, kind):
+        frames = ffmpeg.probe(path, select_streams=kind, show_entries="packet=pts_time")
+        return sorted(float(packet["pts_time"]) for packet in frames["packets"])
+
+    write_two_faces(steady := tmp_path / "steady.mp4", n_frames=40)
+    video, thinned = tmp_path / "varying.mp4", ["-vf", "select='lt(n,8)+not(mod(n,8))'"]
+    sound = ["-f", "lavfi", "-i", "sine=duration=2"]
+    command = [ffmpeg_command, "-v", "error", "-i", steady, *sound, *thinned, "-vsync", "vfr"]
+    subprocess.run([*command, video], check=True)
+    (found,) = detect_files([video], find_models(["disc"], workspace), [], tmp_path / "out", 1)
+    overlay, wanted = found.overlays[0].location, times(video, "v")
+    assert np.ptp(np.diff(wanted)) > 0.2
+    np.testing.assert_allclose(times(overlay, "v"), wanted, atol=1e-3)
+    sound = times(overlay, "a")
+    assert sound[0] <= 0 < wanted[-1] < sound[-1]
+
+
 def test_an_overlay_has_even_sides_and_never_replaces_an_input(workspace, tmp_path):
     video, models = tmp_path / "disc/odd.mp4", find_models(["disc"], workspace)
     write_two_faces(video, n_frames=1, size=(449, 241))
