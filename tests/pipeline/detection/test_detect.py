@@ -10,6 +10,7 @@ from helpers.workspaces import finished_tiny
 
 import osnbench
 from osnbench.core.errors import OsnbenchError
+from osnbench.pipeline.detection import files
 from osnbench.pipeline.detection.files import detect_files, find_channels
 from osnbench.pipeline.detection.models import find_models
 from osnbench.pipeline.workspace import Workspace
@@ -105,6 +106,28 @@ def test_no_face_is_an_answer_without_a_score_or_an_overlay(tmp_path):
     assert (answer["status"], answer["score"], answer["verdict"]) == ("no face found", None, None)
     assert (overlay["status"], overlay["location"]) == ("no face found", None)
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_slow_video_says_how_far_it_is_and_a_quick_one_does_not(tmp_path, monkeypatch, capfd):
+    models = find_models(["disc"], Workspace(write_workspace(tmp_path)))
+    write_two_faces(video := tmp_path / "talk.mp4")
+    detect_files([video], models, [], tmp_path / "out", 1)
+    assert "talk.mp4" not in capfd.readouterr().err
+    monkeypatch.setattr(files, "_QUIET_S", 0)
+    detect_files([video], models, [], tmp_path / "out", 1)
+    assert "talk.mp4, 67%: Drawing the overlay of disc" in capfd.readouterr().err
+
+
+def test_a_profile_is_found_whatever_the_letter_case_of_its_file_and_name(tmp_path):
+    write_workspace(tmp_path, channels=["MYSITE"])
+    (tmp_path / "channels").mkdir()
+    (tmp_path / "channels/MySite.YAML").write_text("size: {width: 32}\nrate_control: {crf: 30}")
+    video, asked = write_blank(tmp_path / "blank.mp4"), ["-c", "MySite", "-c", "mysite"]
+    done = command("detect", video, "-m", "width", *asked, "-c", "ORIGINAL", "--json", cwd=tmp_path)
+    scores = [(one["channel"], one["score"]) for one in json.loads(done.stdout)[0]["answers"]]
+    assert scores == [("original", 0.064), ("mysite", 0.032)]
+    workspace = Workspace(tmp_path)
+    assert [one.name for one in find_channels(workspace.params.channels, workspace)] == ["mysite"]
 
 
 @pytest.mark.parametrize(

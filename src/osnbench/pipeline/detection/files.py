@@ -1,18 +1,26 @@
 """Detection on videos that lie on disk, side by side on all cores."""
 
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from rich.control import Control
+from rich.segment import ControlType
+
+from osnbench.core.console import console
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.executor import run_tasks
 from osnbench.pipeline.detection.models import Model
 from osnbench.pipeline.detection.results import Detection
 from osnbench.pipeline.detection.video import Task, detect
 from osnbench.pipeline.workspace import Workspace
+from osnbench.reports.notices import printable
 from osnbench.transforms.channels import Channel, simulated_channels
 from osnbench.transforms.channels.folder import output_stems
 from osnbench.transforms.faces.finder import prepare_detector
+
+_QUIET_S = 30
 
 
 def find_channels(names: Iterable[str], workspace: Workspace | None) -> list[Channel]:
@@ -40,7 +48,15 @@ def detect_files(
     found = {}
     with TemporaryDirectory(prefix="osnbench-detect-") as scratch:
         tasks = [
-            Task(video, models, channels, Path(scratch), overlays.get(video, {})) for video in given
+            Task(
+                video,
+                models,
+                channels,
+                Path(scratch),
+                overlays.get(video, {}),
+                on_progress=_SlowProgress(video.name, _QUIET_S),
+            )
+            for video in given
         ]
         for task, result in run_tasks(detect, tasks, description="Detecting", jobs=jobs):
             name = str(given[task.video])
@@ -52,6 +68,24 @@ def detect_files(
     return [found[video] for video in given]
 
 
+class _SlowProgress:
+    """The progress bar counts videos, so one that takes long says now and then how far it is."""
+
+    def __init__(self, name: str, quiet_s: float) -> None:
+        self._name, self._quiet_s = printable(name), quiet_s
+        self._last: float | None = None
+
+    def __call__(self, step: str, share: float) -> None:
+        now = time.monotonic()
+        if self._last is None:
+            self._last = now
+        elif now - self._last >= self._quiet_s:
+            self._last = now
+            # Another process has drawn the bar on this line, and will draw it again below.
+            console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
+            console.print(f"{self._name}, {share:.0%}: {step}")
+
+
 def _overlay_paths(
     videos: list[Path], models: list[Model], folder: Path
 ) -> dict[Path, dict[str, Path]]:
@@ -60,7 +94,7 @@ def _overlay_paths(
             f"--overlay takes a folder, which gets <model>/<stem>.mp4, not {folder}"
         )
     paths = {
-        video: {model.name: folder.absolute() / model.name / f"{stem}.mp4" for model in models}
+        video: {model.name: folder.resolve() / model.name / f"{stem}.mp4" for model in models}
         for video, stem in output_stems(videos, {}).items()
     }
     inputs = {video.resolve() for video in videos}
