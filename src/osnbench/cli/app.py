@@ -4,11 +4,27 @@ Commands import the library inside their bodies, which keeps `--help` quick.
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """With whole summaries, which would otherwise be cut off at the end of their line."""
+        for command in self.commands.values():
+            command.short_help = command.help
+        super().format_commands(ctx, formatter)
+
+
+app = typer.Typer(
+    cls=Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich's help shows every flag as if it took a <bool>
+)
 
 Jobs = Annotated[
     int | None,

@@ -15,7 +15,7 @@ def audit(
     roots: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[ROOT]...",
+            metavar="ROOT",
             help="Dataset folders or tables, or one workspace.",
             show_default="the workspace you are in",
         ),

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from osnbench.cli.app import AsJson, Jobs, app
+from osnbench.cli.app import AsJson, Commands, Jobs, app
 from osnbench.core.errors import OsnbenchError
 
-calibrate = typer.Typer(no_args_is_help=True)
+calibrate = typer.Typer(cls=Commands, no_args_is_help=True)
 app.add_typer(calibrate, name="calibrate", help="Fit a channel profile to a real platform.")
 
 Sent = Annotated[Path, typer.Argument(metavar="SENT", help="The folder of videos that you send.")]
@@ -50,13 +50,11 @@ def upload(
     ] = None,
 ) -> None:
     """Upload videos and download the copies by browser. Check the platform's terms first."""
-    from importlib.util import find_spec
-
+    from osnbench.models.adapters.source import import_extra
     from osnbench.transforms.calibration.site_recipe import SiteRecipe
 
     site = SiteRecipe.load(recipe)
-    if find_spec("selenium") is None:
-        raise OsnbenchError("This needs Selenium: pip install 'osnbench[browser]'")
+    import_extra("selenium", "browser")
     from osnbench.transforms.calibration.round_trip import Browser, round_trip
 
     settings = Browser(browser_profile, browser, driver, browser_arg or ())

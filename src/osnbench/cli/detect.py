@@ -32,11 +32,13 @@ OptionalWorkspace = Annotated[
 
 @app.command()
 def detect(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Video files.")],
     model: Models = None,
     channel: Annotated[
         list[str] | None,
-        typer.Option("--channel", "-c", help="Also score it after this channel. Repeatable."),
+        typer.Option(
+            "--channel", "-c", metavar="NAME", help="Also score it after this channel. Repeatable."
+        ),
     ] = None,
     overlay: Annotated[
         Path | None,
