@@ -2,13 +2,17 @@ import cv2
 import numpy as np
 import pytest
 from helpers.scenes import acted, iou, write_forged, write_frames
+from hypothesis import given
+from hypothesis import strategies as st
 
 from osnbench.core.errors import VideoError
 from osnbench.datasets.masks.derived import derive_masks
+from osnbench.datasets.masks.frame_mask import FrameMask
 from osnbench.datasets.masks.mask_video import binarise, read_masks
-from osnbench.media.decode import read_frames
+from osnbench.media.decode import FrameReader, read_frames
 from osnbench.media.probe import probe
 from osnbench.transforms.faces.finder import shared_finder
+from osnbench.transforms.images import resize
 
 
 def stepping_square(count, width=128, height=64, level=255):
@@ -70,9 +74,35 @@ def test_a_published_shaded_mask_has_no_holes(samples):
     assert mask.sum() > 0.93 * cv2.contourArea(hull)
 
 
+@pytest.mark.parametrize("colour", [(255, 255, 255), (0, 0, 24), (14, 14, 14), (0, 0, 0)])
+def test_reading_only_the_lit_part_of_a_mask_changes_nothing(tmp_path, colour):
+    pictures = [
+        cv2.circle(np.zeros((64, 128, 3), np.uint8), centre, 13, colour, cv2.FILLED)
+        for centre in [(0, 0), (50, 31), (125, 60)]
+    ]
+
+    for frame in read_frames(write_frames(tmp_path / "mask.mp4", pictures, 30)):
+        mask = binarise(frame.pixels())
+        np.testing.assert_array_equal(mask, binarise(frame.rgb()))
+        assert mask.any() == any(colour)
+
+
+@given(
+    st.sampled_from([(192, 108), (102, 58), (128, 72), (64, 36), (384, 216), (200, 120)]),
+    st.tuples(st.integers(0, 191), st.integers(0, 107)),
+    st.integers(0, 40),
+)
+def test_a_mask_scales_as_its_whole_frame_would(size, centre, radius):
+    whole = cv2.circle(np.zeros((108, 192), np.uint8), centre, radius, 1, cv2.FILLED).view(bool)
+
+    scaled = FrameMask.of(whole).scaled(*size)
+
+    np.testing.assert_array_equal(scaled.full(), resize(whole, *size))
+
+
 def derived(fake, source, frames=(2, 3, 4, 8)):
     faces = {frame.index: shared_finder().find(frame.rgb()) for frame in read_frames(fake, frames)}
-    return derive_masks(fake, probe(fake), source, faces, frames)
+    return derive_masks(FrameReader(fake, probe(fake)), source, faces, frames)
 
 
 @pytest.mark.parametrize("seed", range(4))

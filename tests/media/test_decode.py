@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from osnbench.core.errors import VideoError
-from osnbench.media.decode import read_frames
+from osnbench.media.decode import FrameReader, read_frames
 from osnbench.media.probe import probe
 
 pytestmark = pytest.mark.usefixtures("ffmpeg_command")
@@ -77,7 +77,7 @@ def test_every_display_matrix_is_applied(tmp_path, block, turn):
     np.testing.assert_array_equal(next(read_frames(path)).rgb(), turn(upright))
 
 
-@pytest.mark.parametrize("options", ["", BT709, "-pix_fmt yuvj420p"])
+@pytest.mark.parametrize("options", ["", BT709, "-pix_fmt yuvj420p", "-pix_fmt yuv444p"])
 def test_rgb_is_within_a_level_of_ffmpegs_accurate_conversion(tmp_path, options):
     path = pattern(tmp_path / "video.mp4", options, size="190x106", seconds=0.04)
     accurate = "scale=flags=neighbor+accurate_rnd+full_chroma_int,format=rgb24"
@@ -148,6 +148,23 @@ def test_skipping_gives_the_frames_of_a_full_decode(decoded_in_full, indices):
     assert [frame.index for frame in frames] == sorted(set(indices))
     for frame in frames:
         np.testing.assert_array_equal(frame.rgb(), full[frame.index])
+
+
+@given(st.tuples(*[st.integers(0, 140)] * 4))
+def test_a_part_of_a_picture_is_that_part_of_the_whole(decoded_in_full, corners):
+    path, info, full = decoded_in_full
+    region = slice(*corners[:2]), slice(*corners[2:])
+    part = next(read_frames(path, [0], info=info)).pixels()[region]
+    np.testing.assert_array_equal(part, full[0][region])
+
+
+@pytest.mark.parametrize("room", [0, 2, 50])
+def test_a_second_reading_is_the_same_however_many_frames_were_kept(decoded_in_full, room):
+    path, info, full = decoded_in_full
+    reader = FrameReader(path, info, room * info.width * info.height)
+    for indices in ([3, 4, 30], [2, 4, 30, 41]):
+        pictures = [frame.rgb() for frame in reader.read(indices)]
+        np.testing.assert_array_equal(pictures, [full[index] for index in indices])
 
 
 def test_wrongly_flagged_keyframes_cost_time_but_no_frames(tmp_path):

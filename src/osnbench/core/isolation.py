@@ -21,8 +21,13 @@ from osnbench.core.errors import VideoError
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
-# loky takes a child that grows by 300 MB for leaking and restarts it, models and all.
-_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e9"}
+_ENVIRONMENT = _ONE_THREAD | {
+    # loky takes a child that grows by 300 MB for leaking and restarts it, models and all.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "8e9",
+    # By default glibc hands each freed picture back to the system, and faults the next one in.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+}
 # A child ends after this long without a task, in case its run was killed.
 _IDLE_S = 120
 

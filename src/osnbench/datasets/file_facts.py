@@ -17,7 +17,7 @@ from osnbench.datasets.likeness import picture_hash
 from osnbench.media import probe
 from osnbench.media.decode import read_frames
 
-VERSION = (2, probe.VERSION)
+VERSION = (3, probe.VERSION)
 STREAM_COLUMNS = (
     "width",
     "height",

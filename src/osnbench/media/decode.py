@@ -18,6 +18,7 @@ from osnbench.media.container import (
 )
 from osnbench.media.picture import Converter
 from osnbench.media.probe import PacketIndex, VideoInfo, probe
+from osnbench.media.yuv import Pixels
 
 Numbered = Iterator[tuple[int, av.VideoFrame]]
 
@@ -31,6 +32,10 @@ class Frame:
 
     def rgb(self) -> np.ndarray:
         """The picture as displayed, (height, width, 3) uint8. Each call converts it anew."""
+        return self.pixels()[:, :]
+
+    def pixels(self) -> Pixels:
+        """Like `rgb`, for a caller that looks at parts of the picture."""
         return self._converter.rgb(self._decoded)
 
     def yuv(self, size: tuple[int, int]) -> av.VideoFrame:
@@ -67,6 +72,24 @@ def read_frames(
                 if done == len(wanted):
                     return
     raise VideoError(f"damaged: the frame at {info.frame_times[wanted[done]]:.2f} s is unreadable")
+
+
+class FrameReader:
+    """Reads one video's frames, and keeps up to `keep_pixels` of them for a later reading."""
+
+    def __init__(self, path: Path, info: VideoInfo, keep_pixels: int = 0) -> None:
+        self.path, self.info = path, info
+        self._room = keep_pixels // (info.width * info.height)
+        self._kept: dict[int, Frame] = {}
+
+    def read(self, indices: Iterable[int]) -> Iterator[Frame]:
+        wanted = sorted(set(indices))
+        decoded = read_frames(self.path, set(wanted) - self._kept.keys(), info=self.info)
+        for index in wanted:
+            frame = self._kept.get(index) or next(decoded)
+            if len(self._kept) < self._room:
+                self._kept[index] = frame
+            yield frame
 
 
 def _decode_in_order(path: Path, info: VideoInfo) -> Numbered:

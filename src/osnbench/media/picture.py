@@ -9,7 +9,7 @@ from av.video.reformatter import ColorTrc
 
 from osnbench.core.errors import VideoError
 from osnbench.media.filters import Filter, FilterChain
-from osnbench.media.yuv import is_plain, plain_to_rgb
+from osnbench.media.yuv import LazyRgb, Pixels, is_plain
 
 # The last two make swscale give the same pixels on every CPU.
 SCALER_FLAGS = "bicubic+accurate_rnd+bitexact"
@@ -65,11 +65,11 @@ class Converter:
         self._display = display
         self._chains: dict[tuple, FilterChain] = {}
 
-    def rgb(self, frame: av.VideoFrame) -> np.ndarray:
+    def rgb(self, frame: av.VideoFrame) -> Pixels:
         size = self._display.width, self._display.height
         resized = _swapped_by(self._display.turns, *size) != (frame.width, frame.height)
         if is_plain(frame) and not (resized or self._display.turns or self._display.hdr):
-            return plain_to_rgb(frame)
+            return LazyRgb(frame)
         # swscale's default is about one level too dark on x86, by an amount that depends on range.
         flags = f"{'bicubic' if resized else 'neighbor'}+accurate_rnd+bitexact+full_chroma_int"
         picture = self._convert(frame, size, "rgb24", f"flags={flags}")

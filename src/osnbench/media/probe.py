@@ -16,7 +16,7 @@ from osnbench.media.container import MAX_PIXELS, decode_all, main_video_stream, 
 from osnbench.media.picture import Display
 from osnbench.media.timing import end_time
 
-# Raise this whenever a file would give other times, sizes or pixels.
+# Raise this whenever a file would give other times, sizes or pictures for an encoder.
 VERSION = 1
 
 MAX_DURATION_S = 2 * 3600

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from osnbench.media.yuv import Pixels, halved
 
-def crop(image: np.ndarray, box: Sequence[int]) -> np.ndarray:
+# On faces, this filter gives smaller files than OpenCV's default and is quicker both ways.
+_PNG_OPTIONS = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP]
+
+
+def crop(image: Pixels, box: Sequence[int]) -> np.ndarray:
     """The pixels from (x0, y0) up to (x1, y1); zero where the box sticks out of the image."""
     x0, y0, x1, y1 = box
     cropped = np.zeros((y1 - y0, x1 - x0, *image.shape[2:]), image.dtype)
@@ -26,10 +31,17 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=interpolation)
 
 
+def shrink_quickly(image: Pixels, width: int, height: int) -> np.ndarray:
+    """Several times as fast as `resize`, with a little aliasing. For pictures that are not kept."""
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        image = halved(image)
+    return cv2.resize(image[:, :], (width, height))
+
+
 def encode_png(image: np.ndarray) -> bytes:
     if image.dtype == bool:
         return cv2.imencode(".png", image.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
-    return cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
+    return cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _PNG_OPTIONS)[1].tobytes()
 
 
 def decode_image(png: bytes) -> np.ndarray:

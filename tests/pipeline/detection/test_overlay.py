@@ -12,6 +12,7 @@ from scipy import ndimage
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.sampling import Sampling
 from osnbench.datasets.extraction.cropping import crop_clips
+from osnbench.media.decode import FrameReader
 from osnbench.media.probe import probe
 from osnbench.pipeline.detection.files import detect_files
 from osnbench.pipeline.detection.marks import mark_frames
@@ -88,7 +89,7 @@ def test_every_frame_is_scored_under_the_track_numbers_of_the_table(workspace, t
     (model,) = find_models(["restless"], workspace)
     sampling = Sampling.named(model.predictor.protocol)
     clips = sampling.frames(sampling.start_times(info.frame_times), info.frame_times)
-    sampled = crop_clips(video, info, {"": clips}, model.faces)[""]
+    sampled = crop_clips(FrameReader(video, info), {"": clips}, model.faces)[""]
     marks = mark_frames(video, info, model, model.predictor.load(), sampled, lambda _: None)
     sides = [[(mark.box[0] > SIZE[0] / 2, mark.track) for mark in frame] for frame in marks]
     assert sides == [[(False, None), (True, 0)]] * 5 + [[(True, 0)]] * 38

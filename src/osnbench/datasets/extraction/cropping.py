@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from osnbench.datasets.extraction.settings import FaceSettings
-from osnbench.media.decode import read_frames
-from osnbench.media.probe import VideoInfo
+from osnbench.media.decode import FrameReader
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces import Face
 from osnbench.transforms.faces.finder import shared_finder
 from osnbench.transforms.faces.linking import Tracklet
-from osnbench.transforms.faces.tracking import Tracker
+from osnbench.transforms.faces.tracking import Images, Tracker
 from osnbench.transforms.images import crop, encode_png, resize
 
 # The anchors end at the brows, so the crop is lifted to centre the head.
@@ -38,14 +37,14 @@ class CroppedClip:
 
 
 def crop_clips(
-    path: Path, info: VideoInfo, protocols: dict[str, list[list[int]]], settings: FaceSettings
+    video: FrameReader, protocols: dict[str, list[list[int]]], settings: FaceSettings
 ) -> dict[str, list[CroppedClip]]:
     """The clips of each protocol, given as lists of frames, from one pass over the file."""
     finder = shared_finder(settings.detector)
     trackers = {protocol: Tracker(finder) for protocol in protocols}
     cropped: dict[str, list[CroppedClip]] = {protocol: [] for protocol in protocols}
     clips = sorted((frames, protocol) for protocol in protocols for frames in protocols[protocol])
-    decoded = _decode_clips(path, info, [frames for frames, _ in clips])
+    decoded = _decode_clips(video, [frames for frames, _ in clips])
     for (frames, protocol), images in zip(clips, decoded, strict=True):
         tracks = trackers[protocol].track(images)
         cropped[protocol].append(crop_clip(frames, tracks, images, settings))
@@ -55,7 +54,7 @@ def crop_clips(
 def crop_clip(
     frames: list[int],
     tracks: dict[int, Tracklet],
-    images: dict[int, np.ndarray],
+    images: Images,
     settings: FaceSettings,
 ) -> CroppedClip:
     crops = [
@@ -66,21 +65,18 @@ def crop_clip(
     return CroppedClip(frames, crops)
 
 
-def _decode_clips(
-    path: Path, info: VideoInfo, clips: Sequence[list[int]]
-) -> Iterator[dict[int, np.ndarray]]:
+def _decode_clips(video: FrameReader, clips: Sequence[list[int]]) -> Iterator[dict[int, Pixels]]:
     """Each clip's frames and their successors, holding little more than one clip in memory."""
-    needs = [
-        {*frames, *(min(frame + 1, info.n_frames - 1) for frame in frames)} for frames in clips
-    ]
-    decoded = read_frames(path, set().union(*needs), info=info)
-    held: dict[int, np.ndarray] = {}
+    last = video.info.n_frames - 1
+    needs = [{*frames, *(min(frame + 1, last) for frame in frames)} for frames in clips]
+    decoded = video.read(set().union(*needs))
+    held: dict[int, Pixels] = {}
     for need in needs:
         first = min(need)
         held = {index: image for index, image in held.items() if index >= first}
         while max(need) not in held:
             frame = next(decoded)
-            held[frame.index] = frame.rgb()
+            held[frame.index] = frame.pixels()
         yield {index: held[index] for index in need}
 
 
@@ -88,7 +84,7 @@ def _crop_track(
     track: int,
     faces: Tracklet,
     frames: list[int],
-    images: dict[int, np.ndarray],
+    images: Images,
     settings: FaceSettings,
 ) -> CroppedTrack:
     box = _crop_box([faces[frame] for frame in frames], settings.margin)

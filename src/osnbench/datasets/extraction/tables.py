@@ -21,7 +21,7 @@ from osnbench.transforms.channels import ensure_transcodes, transcode_path
 from osnbench.transforms.faces.finder import prepare_detector
 from osnbench.transforms.faces.weights import FACE_MODELS
 
-VERSION = 1
+VERSION = 2
 
 _CARRIED_OVER = ("split", "group", "label", "method", "compression")
 

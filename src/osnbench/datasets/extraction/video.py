@@ -17,10 +17,13 @@ from osnbench.datasets.masks.derived import derive_masks
 from osnbench.datasets.masks.frame_mask import FrameMask
 from osnbench.datasets.masks.mask_video import read_masks
 from osnbench.datasets.planning import PlannedVideo
+from osnbench.media.decode import FrameReader
 from osnbench.media.probe import VideoInfo, probe
 from osnbench.transforms.channels import Channel, source_frames
 
 NO_FACE = "no face found"
+# Deriving masks looks at the fake's frames again. Those of frames32 at 1080p take 200 MB.
+_KEPT_PIXELS = 64 * 1920 * 1080
 
 Summary = dict[str, Any]
 
@@ -67,13 +70,13 @@ def extract_video(task: VideoTask) -> dict[str, Summary]:
             raise OsnbenchError(f"{transcode} was damaged and has been removed; run again")
     row = task.video.row
     path = Path(row["path"])
-    info = probe(path)
-    samples = _sample(task, info)
+    own = FrameReader(path, probe(path), _KEPT_PIXELS if task.video.source else 0)
+    samples = _sample(task, own)
     summaries = {}
     for protocol in dict.fromkeys(view.protocol for view in task.views):
         sampled = {key: sample for key, sample in samples.items() if key[1] == protocol}
         frames = sorted({frame for sample in sampled.values() for frame in sample.shown.values()})
-        truth, mask_status = _true_masks(task.video, info, sampled.get((path, protocol)), frames)
+        truth, mask_status = _true_masks(task.video, own, sampled.get((path, protocol)), frames)
         for view in task.views:
             if view.protocol == protocol:
                 summary = _store(task, view, samples[view.path, protocol], truth)
@@ -86,8 +89,8 @@ def extract_video(task: VideoTask) -> dict[str, Summary]:
     return summaries
 
 
-def _sample(task: VideoTask, own_info: VideoInfo) -> dict[tuple[Path, str], _Sample]:
-    video, own_path = task.video, Path(task.video.row["path"])
+def _sample(task: VideoTask, own: FrameReader) -> dict[tuple[Path, str], _Sample]:
+    video, own_path, own_info = task.video, own.path, own.info
     moments = probe(Path(video.untransmitted["path"])) if video.untransmitted else own_info
     channels = {own_path: None} | {view.path: view.channel for view in task.views}
     samples = {}
@@ -97,7 +100,8 @@ def _sample(task: VideoTask, own_info: VideoInfo) -> dict[tuple[Path, str], _Sam
         protocols = {view.protocol for view in task.views if view.path == path or needs_all}
         if not protocols:
             continue
-        info = probe(path) if channel else own_info
+        reader = FrameReader(path, probe(path)) if channel else own
+        info = reader.info
         shown = source_frames(channel, own_info, info) if channel else np.arange(info.n_frames)
         chosen = {}
         for protocol in protocols:
@@ -105,17 +109,17 @@ def _sample(task: VideoTask, own_info: VideoInfo) -> dict[tuple[Path, str], _Sam
             chosen[protocol] = sampling.frames(
                 sampling.start_times(moments.frame_times), info.frame_times
             )
-        for protocol, clips in crop_clips(path, info, chosen, task.settings).items():
+        for protocol, clips in crop_clips(reader, chosen, task.settings).items():
             frames = {frame: int(shown[frame]) for clip in clips for frame in clip.frames}
             samples[path, protocol] = _Sample(info, clips, frames)
     return samples
 
 
 def _true_masks(
-    video: PlannedVideo, info: VideoInfo, own: _Sample | None, frames: list[int]
+    video: PlannedVideo, reader: FrameReader, own: _Sample | None, frames: list[int]
 ) -> tuple[dict[int, FrameMask], str]:
     """The known masks among the file's `frames`, and "ok" or why there are none."""
-    row = video.row
+    row, info = video.row, reader.info
     if row["label"] == "real":
         return dict.fromkeys(frames, FrameMask.empty(info.width, info.height)), OK
     # These were readable when indexed. If one is out of reach now, that must not be stored.
@@ -128,9 +132,7 @@ def _true_masks(
             return masks, OK if masks else "no mask: it ends before the sampled frames"
         if video.source and own:
             faces = {frame: clip.faces_in(frame) for clip in own.clips for frame in clip.frames}
-            return derive_masks(
-                Path(row["path"]), info, Path(video.source["path"]), faces, frames
-            ), OK
+            return derive_masks(reader, Path(video.source["path"]), faces, frames), OK
     except VideoError as error:
         return {}, f"no mask: {error}"
     return {}, "no mask: there is no mask file and no source video"

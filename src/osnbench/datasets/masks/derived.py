@@ -9,8 +9,9 @@ import numpy as np
 from osnbench.core.errors import VideoError
 from osnbench.datasets.masks.difference import face_centre, mark_changed_face
 from osnbench.datasets.masks.frame_mask import FrameMask, fit_to_frame
-from osnbench.media.decode import read_frames
+from osnbench.media.decode import FrameReader, read_frames
 from osnbench.media.probe import VideoInfo, probe
+from osnbench.media.yuv import Pixels, halved
 from osnbench.transforms.faces import Face
 from osnbench.transforms.images import resize
 
@@ -22,8 +23,7 @@ _MAX_MISALIGNED_SHARE = 0.25  # of the frames checked
 
 
 def derive_masks(
-    fake: Path,
-    info: VideoInfo,
+    fake: FrameReader,
     source: Path,
     faces: Mapping[int, Sequence[Face]],
     frames: Iterable[int],
@@ -35,7 +35,7 @@ def derive_masks(
     which others are asked for. Generators write one frame for each that they read, so frames are
     paired by index, whatever the two frame rates say.
     """
-    source_info = probe(source)
+    info, source_info = fake.info, probe(source)
     checked = np.array(sorted(faces))
     wanted = {frame for frame in (*frames, *faces) if frame < source_info.n_frames}
     neighbours = {frame + step for frame in faces for step in (-1, 1)}
@@ -45,12 +45,14 @@ def derive_masks(
         return int(checked[np.abs(checked - frame).argmin()])
 
     masks, fake_thumbnails, source_thumbnails = {}, {}, {}
-    fake_frames = read_frames(fake, wanted, info=info)
+    fake_frames = fake.read(wanted)
     for frame in read_frames(source, source_frames, info=source_info):
-        original = fit_to_frame(frame.rgb(), info.width, info.height)
+        original = frame.pixels()
+        if original.shape[:2] != (info.height, info.width):
+            original = fit_to_frame(original[:, :], info.width, info.height)
         source_thumbnails[frame.index] = _thumbnail(original)
         if frame.index in wanted:
-            forged = next(fake_frames).rgb()
+            forged = next(fake_frames).pixels()
             if frame.index in faces:
                 fake_thumbnails[frame.index] = _thumbnail(forged)
             mask = np.zeros(forged.shape[:2], np.uint8)
@@ -76,8 +78,10 @@ def derive_masks(
     return known
 
 
-def _thumbnail(image: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+def _thumbnail(image: Pixels) -> np.ndarray:
+    while image.shape[1] >= 4 * _THUMBNAIL_WIDTH and image.shape[0] >= 2:
+        image = halved(image)
+    grey = cv2.cvtColor(image[:, :], cv2.COLOR_RGB2GRAY)
     height = max(round(_THUMBNAIL_WIDTH * grey.shape[0] / grey.shape[1]), 1)
     return resize(grey, _THUMBNAIL_WIDTH, height).astype(np.float32)
 

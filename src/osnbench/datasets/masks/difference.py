@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces import Face
 from osnbench.transforms.images import crop, resize
 
@@ -18,7 +19,7 @@ _THIN = np.ones((3, 3), np.uint8)
 _MIN_CHANGED_SHARE = 0.02  # of the face's square
 
 
-def mark_changed_face(fake: np.ndarray, source: np.ndarray, face: Face, mask: np.ndarray) -> None:
+def mark_changed_face(fake: Pixels, source: Pixels, face: Face, mask: np.ndarray) -> None:
     """If this face was forged, fill the hull of its changed pixels into `mask` (uint8)."""
     centre = face_centre(face)
     side = round(_WINDOW * face.side)

@@ -37,7 +37,17 @@ class FrameMask:
             return self
         if not self.pixels.size:
             return FrameMask.empty(width, height)
-        return FrameMask.of(resize(self.full(), width, height))
+        # Between the lines that the two pixel grids share, a part scales as the whole would.
+        new_size, old_size = np.array([width, height] * 2), np.array([self.width, self.height] * 2)
+        cells = np.gcd(new_size, old_size)
+        first_and_last = np.add(self.box, (-1, -1, 0, 0)) * cells // old_size + (0, 0, 1, 1)
+        lines = first_and_last.clip(0, cells)
+        x0, y0, x1, y1 = (lines * new_size // cells).tolist()
+        part = FrameMask.of(resize(self.cropped(lines * old_size // cells), x1 - x0, y1 - y0))
+        if not part.pixels.size:
+            return FrameMask.empty(width, height)
+        left, top, right, bottom = part.box
+        return FrameMask(width, height, (x0 + left, y0 + top, x0 + right, y0 + bottom), part.pixels)
 
 
 def fit_to_frame(picture: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from osnbench.datasets.masks.frame_mask import FrameMask, fit_to_frame
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import VideoInfo, probe
 from osnbench.media.timing import frames_shown
+from osnbench.media.yuv import LazyRgb, Pixels
 
 # Published masks are feathered, shaded or coloured, so a cut at half brightness would hole them.
 _FORGED_ABOVE = 10
@@ -30,13 +31,23 @@ def read_masks(path: Path, video: VideoInfo, frames: Sequence[int]) -> dict[int,
     else:
         shown = frames_shown(info.frame_times, video.frame_times[list(frames)], 1 / video.fps)
     masks = {
-        frame.index: FrameMask.of(fit_to_frame(binarise(frame.rgb()), video.width, video.height))
+        frame.index: FrameMask.of(fit_to_frame(binarise(frame.pixels()), video.width, video.height))
         for frame in read_frames(path, shown[shown >= 0], info=info)
     }
     return {frame: masks[index] for frame, index in zip(frames, shown, strict=True) if index >= 0}
 
 
-def binarise(picture: np.ndarray) -> np.ndarray:
+def binarise(picture: Pixels) -> np.ndarray:
+    height, width = picture.shape[:2]
+    x0, y0, x1, y1 = picture.lit_box() if isinstance(picture, LazyRgb) else (0, 0, width, height)
+    # With a black rim, specks at the box's edge are treated as they are in the whole frame.
+    region = slice(max(y0 - 2, 0), y1 + 2), slice(max(x0 - 2, 0), x1 + 2)
+    mask = np.zeros((height, width), bool)
+    mask[region] = _forged(picture[region])
+    return mask
+
+
+def _forged(picture: np.ndarray) -> np.ndarray:
     dark = cv2.inRange(picture, (0,) * 3, (_FORGED_ABOVE,) * 3)
     bright = cv2.inRange(picture, (0,) * 3, (127,) * 3) == 0
     # Compression scatters faint specks around a sharp edge.

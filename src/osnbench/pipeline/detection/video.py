@@ -16,6 +16,7 @@ from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.extraction.cropping import CroppedClip, crop_clips
 from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.video import NO_FACE
+from osnbench.media.decode import FrameReader
 from osnbench.media.probe import VideoInfo, probe
 from osnbench.pipeline.detection.clips import model_clips
 from osnbench.pipeline.detection.marks import mark_frames
@@ -84,7 +85,7 @@ class _File:
         sampling = Sampling.named(protocol)
         starts = sampling.start_times(self.original.frame_times)
         clips = {protocol: sampling.frames(starts, self.info.frame_times)}
-        return crop_clips(self.path, self.info, clips, settings)[protocol]
+        return crop_clips(FrameReader(self.path, self.info), clips, settings)[protocol]
 
 
 class _Steps:

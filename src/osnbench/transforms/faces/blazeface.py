@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.litert import INPUT_SIZE, Network, exposed
 from osnbench.transforms.faces.region import Proposal, Region
 from osnbench.transforms.faces.weights import BLAZEFACE
-from osnbench.transforms.images import resize
+from osnbench.transforms.images import shrink_quickly
 
 _TILE_SHARES = (0.3, 0.55, 1.0)  # of the frame's long side
-_TILE_OVERLAP = 0.2
+_TILE_STEP = 0.8 * INPUT_SIZE
+# The frame is made up to this much smaller where that saves a row or column of tiles.
+_SNAP = 0.93
 _MIN_SCORE = 0.4
 _MAX_OVERLAP = 0.3
 
@@ -23,7 +26,7 @@ class BlazeFace:
     def __init__(self) -> None:
         self._network = Network(BLAZEFACE)
 
-    def __call__(self, image: np.ndarray, thorough: bool) -> list[Proposal]:
+    def __call__(self, image: Pixels, thorough: bool) -> list[Proposal]:
         """Where faces may be, the likeliest first."""
         found = [self._detect(*tile) for tile in _tiles(image, _TILE_SHARES if thorough else [1])]
         scores, centres, sides, eye_lines = map(np.concatenate, zip(*found, strict=True))
@@ -60,16 +63,15 @@ class BlazeFace:
         return tuple(column[~cut] for column in found)
 
 
-def _tiles(
-    image: np.ndarray, shares: Sequence[float]
-) -> Iterator[tuple[np.ndarray, int, int, float]]:
+def _tiles(image: Pixels, shares: Sequence[float]) -> Iterator[tuple[np.ndarray, int, int, float]]:
     """For each tile: the scaled frame, the tile's corner in it, and the scale."""
     height, width = image.shape[:2]
     for share in shares:
         scale = INPUT_SIZE / (share * max(height, width))
         if scale > 1 and share < 1:
             continue
-        image = resize(image, max(round(width * scale), 1), max(round(height * scale), 1))
+        scale = min(_snapped(scale, length) for length in (height, width))
+        image = shrink_quickly(image, max(round(width * scale), 1), max(round(height * scale), 1))
         padding = [(0, max(INPUT_SIZE - length, 0)) for length in image.shape[:2]]
         padded = np.pad(image, [*padding, (0, 0)])
         for top in _corners(padded.shape[0]):
@@ -77,6 +79,12 @@ def _tiles(
                 yield padded, left, top, scale
 
 
+def _snapped(scale: float, length: int) -> float:
+    steps = max((scale * length - INPUT_SIZE) // _TILE_STEP, 0)
+    fitting = int(INPUT_SIZE + steps * _TILE_STEP) / length
+    return fitting if _SNAP * scale <= fitting < scale else scale
+
+
 def _corners(length: int) -> np.ndarray:
-    steps = int(np.ceil((length - INPUT_SIZE) / (INPUT_SIZE * (1 - _TILE_OVERLAP))))
+    steps = int(np.ceil((length - INPUT_SIZE) / _TILE_STEP))
     return np.linspace(0, length - INPUT_SIZE, steps + 1).round().astype(int)

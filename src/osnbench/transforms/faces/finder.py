@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal, Protocol
 
-import numpy as np
-
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.blazeface import BlazeFace
 from osnbench.transforms.faces.landmarks import Face, FaceMesh
 from osnbench.transforms.faces.region import Proposal, Region
@@ -24,7 +23,7 @@ _SURE_SCORE, _CONFIDENCE_PER_DOUBT = 0.85, 25
 
 
 class Detector(Protocol):
-    def __call__(self, image: np.ndarray, thorough: bool) -> list[Proposal]: ...
+    def __call__(self, image: Pixels, thorough: bool) -> list[Proposal]: ...
 
 
 _DETECTORS: dict[str, Callable[[], Detector]] = {"blazeface": BlazeFace, "retinaface": RetinaFace}
@@ -35,9 +34,7 @@ class FaceFinder:
         self._propose = _DETECTORS[detector]()
         self._fit = FaceMesh()
 
-    def find(
-        self, image: np.ndarray, known: Sequence[Face] = (), thorough: bool = True
-    ) -> list[Face]:
+    def find(self, image: Pixels, known: Sequence[Face] = (), thorough: bool = True) -> list[Face]:
         """Every face in an RGB frame that is not among `known`, from left to right.
 
         A search that is not `thorough` is many times quicker and may miss small faces.
@@ -57,18 +54,18 @@ class FaceFinder:
             found = self._confirm(image, turned, known)
         return sorted(found, key=lambda face: face.box[0])
 
-    def follow(self, image: np.ndarray, face: Face) -> Face | None:
+    def follow(self, image: Pixels, face: Face) -> Face | None:
         """The same face in a neighbouring frame, or None if it is no longer there."""
         return self._settle(image, face.region, 0, fits=1)
 
     def find_again(
-        self, image: np.ndarray, earlier: Sequence[Face], known: Sequence[Face]
+        self, image: Pixels, earlier: Sequence[Face], known: Sequence[Face]
     ) -> list[Face]:
         """Those of a distant frame's faces, `known` ones aside, that are plainly still there."""
         return self._confirm(image, [(face.region, _PLAINLY_A_FACE) for face in earlier], known)
 
     def _confirm(
-        self, image: np.ndarray, attempts: Sequence[tuple[Region, float]], known: Sequence[Face]
+        self, image: Pixels, attempts: Sequence[tuple[Region, float]], known: Sequence[Face]
     ) -> list[Face]:
         faces = list(known)
         for region, confidence in attempts:
@@ -81,9 +78,7 @@ class FaceFinder:
                 faces.append(face)
         return faces[len(known) :]
 
-    def _settle(
-        self, image: np.ndarray, region: Region, confidence: float, fits: int
-    ) -> Face | None:
+    def _settle(self, image: Pixels, region: Region, confidence: float, fits: int) -> Face | None:
         """Fit at least `fits` times, and until the face lies where it was looked for.
 
         Face Mesh is as confident of a fit to a badly framed face as of a right one.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.litert import INPUT_SIZE, Network, exposed
 from osnbench.transforms.faces.region import Region
 from osnbench.transforms.faces.weights import FACE_MESH
@@ -20,6 +21,7 @@ _ANCHORS = [
 ]
 _LEFT_EYE_CORNER, _RIGHT_EYE_CORNER = 33, 263
 _THUMBNAIL_STEP = 12
+_CORNERS = np.array([(x, y, 1) for x in (0, INPUT_SIZE) for y in (0, INPUT_SIZE)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +50,9 @@ class FaceMesh:
     def __init__(self) -> None:
         self._network = Network(FACE_MESH)
 
-    def __call__(self, image: np.ndarray, region: Region) -> Face:
+    def __call__(self, image: Pixels, region: Region) -> Face:
         to_frame = region.to_frame(INPUT_SIZE)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop = cv2.warpAffine(
-            image, to_frame, (INPUT_SIZE, INPUT_SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
+        crop = _warped(image, to_frame)
         mesh, confidence = self._network(exposed(crop))
         points = (mesh.reshape(-1, 3)[:, :2] - 0.5) @ to_frame[:, :2].T + to_frame[:, 2]
         size = INPUT_SIZE // _THUMBNAIL_STEP
@@ -63,6 +62,20 @@ class FaceMesh:
             confidence=confidence.item(),
             thumbnail=cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA),
         )
+
+
+def _warped(image: Pixels, to_frame: np.ndarray) -> np.ndarray:
+    """The model's input, from no more of the frame than it shows."""
+    corners, last = _CORNERS @ to_frame.T, np.subtract(image.shape[1::-1], 1)
+    x0, y0 = (corners.min(axis=0) - 1).clip(0, last).astype(int)
+    x1, y1 = (corners.max(axis=0) + 2).clip(0, last).astype(int) + 1
+    return cv2.warpAffine(
+        image[y0:y1, x0:x1],
+        to_frame - [[0, 0, x0], [0, 0, y0]],
+        (INPUT_SIZE, INPUT_SIZE),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
 
 
 def _region_of(points: np.ndarray) -> Region:

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 
 from osnbench.core.errors import OsnbenchError
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.region import Proposal, Region
 
 
@@ -25,8 +26,8 @@ class RetinaFace:
             raise OsnbenchError(f"Could not load RetinaFace's weights: {error}") from None
         self._detect_faces = package.detect_faces
 
-    def __call__(self, image: np.ndarray, thorough: bool) -> list[Proposal]:
-        bgr = np.ascontiguousarray(image[..., ::-1])
+    def __call__(self, image: Pixels, thorough: bool) -> list[Proposal]:
+        bgr = np.ascontiguousarray(image[:, :][..., ::-1])
         found = self._detect_faces(bgr, model=self._model, allow_upscaling=False).values()
         likeliest_first = sorted(found, key=lambda face: -face["score"])
         return [Proposal(_region(face), face["score"]) for face in likeliest_first]

@@ -6,18 +6,19 @@ from itertools import islice, pairwise
 import numpy as np
 
 from osnbench.media.decode import Frame
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.finder import FaceFinder
 from osnbench.transforms.faces.landmarks import Face
 from osnbench.transforms.faces.linking import Tracklet, TrackLinker
 
-# In frames looked at. A thorough search costs as much as following a face through fifty.
+# In frames looked at. A thorough search costs as much as following a face through thirty.
 _SEARCH_EVERY = 8
 _SEARCH_EVERY_WHILE_EMPTY = 3
 # In frames of the video. Between thorough searches, a quick one catches faces that walk in.
 _GLANCE_EVERY = 24
 _FRAMES_AT_ONCE = 32
 
-Images = Mapping[int, np.ndarray]
+Images = Mapping[int, Pixels]
 
 
 class Tracker:
@@ -48,7 +49,7 @@ class Tracker:
                             break
         return self._linker.link(tracklets)
 
-    def _start(self, frame: int, image: np.ndarray) -> list[Face]:
+    def _start(self, frame: int, image: Pixels) -> list[Face]:
         earlier = self._visible
         thorough = self._search_is_due(lost=not earlier)
         faces = []
