@@ -1,12 +1,14 @@
-"""Times the score stage's work on 20 models x 5 channels x 10,000 videos, with 1,000 resamples.
+"""Times the score stage's work on 5 channels x 10,000 videos, with 1,000 resamples.
 
-python speed/scoring.py [--videos-a-group 1] [--jobs 2]
+python speed/scoring.py [--models 20] [--frames 0] [--videos-a-group 1] [--jobs 2]
 """
 
 import argparse
+import multiprocessing
 import resource
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +23,11 @@ from osnbench.reports.page import Evidence
 from osnbench.reports.report import write_report
 from osnbench.reports.views import cut_into_views
 
-MODELS, VIDEOS = 20, 10_000
+VIDEOS = 10_000
 CHANNELS = ["original", "facebook", "whatsapp", "tiktok", "wechat"]
 
 
-def predictions(videos_a_group: int) -> pd.DataFrame:
+def predictions(models: int, videos_a_group: int) -> pd.DataFrame:
     """With 1% of failures, four methods and four face sizes, each of which costs time."""
     rng = np.random.default_rng(0)
     is_fake = rng.random(VIDEOS) < 0.5
@@ -47,10 +49,32 @@ def predictions(videos_a_group: int) -> pd.DataFrame:
             score=expit(rng.normal(size=VIDEOS) + (is_fake - 0.5) * (1 + model / 10 - harm / 8)),
             status=np.where(rng.random(VIDEOS) < 0.01, "no face found", "ok"),
         )
-        for model in range(MODELS)
+        for model in range(models)
         for harm, channel in enumerate(CHANNELS)
     ]
     return PREDICTIONS.table(pd.concat(trials, ignore_index=True)).to_pandas()
+
+
+def pixels(videos: pd.DataFrame, frames: int) -> Iterator[pd.DataFrame]:
+    rng = np.random.default_rng(0)
+    for start in range(0, len(videos), 1024):
+        rows = videos[start : start + 1024]
+        rows = rows.loc[rows.index.repeat(frames)]
+        is_fake = (rows["label"] == "fake").to_numpy()
+        hit, extra, missed = rng.integers(20_000, size=(3, len(rows)))
+        yield rows.assign(
+            frame=np.arange(len(rows)) % frames,
+            mask_kind=np.where(is_fake, "official", None),
+            true_positives=hit * is_fake,
+            false_positives=extra,
+            false_negatives=missed * is_fake,
+            frame_pixels=1920 * 1080,
+        )
+
+
+def write_answers(options: argparse.Namespace, folder: Path) -> None:
+    videos = predictions(options.models, options.videos_a_group)
+    Answers(videos, pixels=lambda: pixels(videos, options.frames)).write(folder)
 
 
 def lap(name: str, since: tuple[float, float]) -> tuple[float, float]:
@@ -60,12 +84,19 @@ def lap(name: str, since: tuple[float, float]) -> tuple[float, float]:
 
 
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--models", type=int, default=20)
+parser.add_argument("--frames", type=int, default=0, help="of each video, with pixel counts")
 parser.add_argument("--videos-a-group", type=int, default=1)
 parser.add_argument("--jobs", type=int)
 options = parser.parse_args()
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
-    Answers(predictions(options.videos_a_group)).write(folder)
+    # In a child, which does not count towards the peak.
+    writer = multiprocessing.get_context("fork").Process(
+        target=write_answers, args=(options, folder)
+    )
+    writer.start()
+    writer.join()
     start = time.perf_counter(), time.process_time()
     answers = Answers.read(folder)
     scores = score(answers, ScoreSettings(), options.jobs)

@@ -53,7 +53,8 @@ def listed(rows, **shared):
 
 def answers(predictions, tracks=(), pixels=(), **provenance):
     tables = zip((PREDICTIONS, TRACKS, PIXELS), (predictions, tracks, pixels), strict=True)
-    return Answers(*(table.table(rows).to_pandas() for table, rows in tables), provenance)
+    predictions, tracks, pixels = (table.table(rows).to_pandas() for table, rows in tables)
+    return Answers(predictions, tracks, lambda: [pixels], provenance)
 
 
 def scored(predictions, tracks=(), pixels=(), **provenance):

@@ -15,11 +15,19 @@ TEST = {
 ROWS = simulate({"a": 1, "b": 2}, groups=6)
 
 
+def with_faces_and_frames(rows, **provenance):
+    """Two tracks and two frames for each row, which depend on its score."""
+    twice = pd.concat([rows.assign(track=0), rows.assign(track=1, label="real")])
+    counts = {"true_positives": (twice["score"] * 99).round(), "frame_pixels": 999}
+    pixels = twice.assign(**counts, false_positives=3, false_negatives=5, mask_kind="exact")
+    return answers(rows, twice, pixels, **provenance)
+
+
 @pytest.fixture
 def workspace(tmp_path):
     def write(name, rows, weights="same", **changes):
         models = {model: {"weights": weights} for model in rows["model"]}
-        saved = answers(rows, models=models, **TEST | changes)
+        saved = with_faces_and_frames(rows, models=models, **TEST | changes)
         saved.write(tmp_path / name / "results")
         score(saved, QUICK).write(tmp_path / name / "results")
         return results_folder(tmp_path / name)
@@ -27,9 +35,13 @@ def workspace(tmp_path):
     return write
 
 
-def test_merged_results_equal_those_of_one_workspace(workspace):
-    folders = [workspace("one", ROWS[ROWS["model"] == "a"]), workspace("two", ROWS)]
-    merged, together = score(merge_answers(folders), QUICK), score(answers(ROWS), QUICK)
+@pytest.mark.parametrize("unknown", [{}, {"seed": None, "protocol": None}])
+def test_merged_results_equal_those_of_one_workspace(workspace, unknown):
+    rows = ROWS.assign(**unknown)
+    first = rows.query("model == 'a' and channel != 'whatsapp'")
+    merged = merge_answers([workspace("one", first), workspace("two", rows)])
+    assert len(merged.tracks) == sum(map(len, merged.pixels())) == 2 * len(rows)
+    merged, together = score(merged, QUICK), score(with_faces_and_frames(rows), QUICK)
     pd.testing.assert_frame_equal(merged.metrics, together.metrics)
     pd.testing.assert_frame_equal(merged.gaps, together.gaps)
 

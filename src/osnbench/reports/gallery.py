@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from osnbench.benchmark.scoring.cohorts import is_sweep
 from osnbench.benchmark.scoring.definitions import THRESHOLD, UNDECIDED
@@ -20,6 +23,7 @@ from osnbench.reports.views import Row, View
 _CASES = {"fake": 3, "real": 2}  # of each dataset
 _MOST_CASES = 24
 _MOST_MASK_STRIPS = 4
+_ROWS_A_BATCH = 4096
 
 
 def build_gallery(
@@ -28,8 +32,10 @@ def build_gallery(
     worst = sorted((case for view in views for case in _worst(view)), key=lambda case: -case[0])
     chosen = worst[:_MOST_CASES]
     ids = [answers["video_id"].iloc[0] for _, _, answers in chosen]
-    tracks, previews = (t.read(results_dir / f"{t.name}.parquet") for t in (TRACKS, PREVIEWS))
-    tables = [rows[rows["video_id"].isin(ids)] for rows in (faces.extractions, tracks, previews)]
+    tables = [
+        faces.extractions[faces.extractions["video_id"].isin(ids)],
+        *(_rows_of(ids, results_dir / f"{table.name}.parquet") for table in (TRACKS, PREVIEWS)),
+    ]
     cases = []
     for _, view, answers in chosen:
         video = answers.iloc[0]
@@ -41,6 +47,17 @@ def build_gallery(
         )
         cases.append(_case(view, records(answers), _Video(faces, protocol, *own)))
     return cases
+
+
+def _rows_of(video_ids: list[str], path: Path) -> pd.DataFrame:
+    """Batch by batch, as the previews hold a picture of every face in every channel."""
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        wanted = pa.array(video_ids, pa.string())
+        batches = [
+            batch.filter(pc.is_in(batch["video_id"], wanted))
+            for batch in file.iter_batches(_ROWS_A_BATCH, use_threads=False)
+        ]
+        return pa.Table.from_batches(batches, file.schema_arrow).to_pandas()
 
 
 def _worst(view: View) -> Iterator[tuple[float, View, pd.DataFrame]]:

@@ -1,6 +1,8 @@
 """The answers of several workspaces as one set, if they were put to the same test."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.metrics import METRICS
 
-_ANSWER = [*ENTRY, "dataset", "channel", "video_id"]
+_TRIAL = [*ENTRY, "dataset", "channel"]
 
 
 def results_folder(path: Path) -> Path:
@@ -29,7 +31,7 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
     if len({one["encoder"] for one in provenances if "encoder" in one}) > 1:
         warn("these results come from different encoder builds, so their transcodes may differ")
     merged: dict[str, Any] = {"models": {}, "sources": {}}
-    tables: dict[str, list[pd.DataFrame]] = {"predictions": [], "tracks": [], "pixels": []}
+    sources: list[_Source] = []
     for label, folder, provenance in zip(_labels(folders), folders, provenances, strict=True):
         names = {}
         for name, model in provenance["models"].items():
@@ -45,11 +47,38 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
         merged |= {part: provenance[part] for part in shared if provenance.get(part)}
         own = {part: provenance[part] for part in ("packages", "encoder") if part in provenance}
         merged["sources"][label] = provenance.get("sources", {}) | own
-        answers = Answers.read(folder)
-        for name, parts in tables.items():
-            rows = getattr(answers, name)
-            parts.append(rows.assign(model=rows["model"].map(names), source=label))
-    return Answers(**{name: _once(parts) for name, parts in tables.items()}, provenance=merged)
+        sources.append(_Source(Answers.read(folder), names, [*sources]))
+
+    def pixels() -> Iterator[pd.DataFrame]:
+        return (source.own(batch) for source in sources for batch in source.answers.pixels())
+
+    return Answers(
+        pd.concat([one.own(one.answers.predictions) for one in sources], ignore_index=True),
+        pd.concat([one.own(one.answers.tracks) for one in sources], ignore_index=True),
+        pixels,
+        merged,
+    )
+
+
+@dataclass(frozen=True)
+class _Source:
+    answers: Answers
+    names: dict[str, str]  # what its models are called on the merged board
+    earlier: list["_Source"]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return self._renamed(self.answers.predictions[_TRIAL].drop_duplicates())
+
+    def own(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Where the same model was put to the same test in two places, the first counts."""
+        rows = self._renamed(rows)
+        for source in self.earlier:
+            rows = rows.merge(source.trials, how="left_anti", on=_TRIAL)
+        return rows
+
+    def _renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(model=rows["model"].replace(self.names))
 
 
 def _refuse_disagreement(folders: Sequence[Path], provenances: Sequence[dict[str, Any]]) -> None:
@@ -83,10 +112,3 @@ def _labels(folders: Sequence[Path]) -> list[str]:
     paths = [folder.resolve() for folder in folders]
     names = [path.parent.name if path.name == "results" else path.name for path in paths]
     return [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]
-
-
-def _once(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """Where the same model answered in two places, the first counts."""
-    rows = pd.concat(parts, ignore_index=True)
-    first = rows.groupby(_ANSWER, dropna=False)["source"].transform("first")
-    return rows[rows["source"] == first].drop(columns="source")

@@ -47,9 +47,8 @@ def score_and_report(
     scores.write(folder)
     # A table of an earlier report that this one lacks must not stay, ready for a paper.
     listing = folder / _WRITTEN
-    for name in _report_files(folder) & set(
-        json.loads(listing.read_bytes()) if listing.exists() else ()
-    ):
+    earlier = json.loads(listing.read_bytes()) if listing.exists() else []
+    for name in _report_files(folder).intersection(earlier):
         (folder / name).unlink()
     others = _report_files(folder)
     write_report(scores, cut_into_views(scores, answers.predictions), folder, Evidence())
@@ -63,9 +62,10 @@ def _report_files(folder: Path) -> set[str]:
 
 def refuse_overwriting(inputs: Sequence[Path], folder: Path) -> None:
     """Stop if `score_and_report` would replace one of its inputs, or a table of the user's own."""
-    if folder.name == "results" and (folder.resolve().parent / "data" / "fingerprints").is_dir():
+    folder = folder.resolve()
+    if folder.name == "results" and (folder.parent / "data" / "fingerprints").is_dir():
         raise OsnbenchError(f"{folder} holds a workspace's results; choose another --out folder")
-    for table, path in (*Answers.files(folder), (METRICS, folder / "metrics.parquet")):
+    for table, path in (Answers.files(folder) | {METRICS: folder / "metrics.parquet"}).items():
         # Every table that osnbench writes has provenance.
         if path.exists() and (any(map(path.samefile, inputs)) or not table.provenance(path)):
             raise OsnbenchError(f"The results would replace {path}; choose another --out folder")

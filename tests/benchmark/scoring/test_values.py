@@ -11,6 +11,7 @@ from scipy.stats import spearmanr
 from sklearn import metrics as oracle
 from sklearn.calibration import calibration_curve
 
+from osnbench.benchmark.answers import Answers
 from osnbench.benchmark.scoring import score
 from osnbench.core.errors import OsnbenchError
 
@@ -161,6 +162,30 @@ def test_mask_kinds_are_never_pooled():
         "official": 0.9,
         "derived": 0.1,
     }
+
+
+def test_saved_frames_come_in_batches_whose_size_changes_no_figure(tmp_path, monkeypatch):
+    rng, videos = np.random.default_rng(0), simulate({"m": 1}, groups=6)
+    frames = videos.loc[videos.index.repeat(5)].assign(frame_pixels=1000)
+    is_fake = (frames["label"] == "fake").to_numpy()
+    hit, extra, missed = rng.integers(1, 99, size=(3, len(frames))) * [
+        is_fake,
+        is_fake | 1,
+        is_fake,
+    ]
+    frames = frames.assign(true_positives=hit, false_positives=extra, false_negatives=missed)
+    whole = answers(videos, pixels=frames.assign(mask_kind=np.where(is_fake, "exact", None)))
+    whole.write(tmp_path)
+    monkeypatch.setattr("osnbench.benchmark.answers._ROWS_A_BATCH", 7)
+    saved = Answers.read(tmp_path)
+    (tmp_path / "pixels.parquet").unlink()
+    assert max(map(len, saved.pixels())) == 7
+    scores = score(saved, QUICK)
+    pd.testing.assert_frame_equal(scores.metrics, score(whole, QUICK).metrics, rtol=1e-9)
+    ious = (hit / (hit + extra + missed))[is_fake & (frames["channel"] == "original")]
+    assert values(scores)["pixel_iou"] == pytest.approx(ious.mean())
+    saved.write(tmp_path)
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "pixels.parquet"), *whole.pixels())
 
 
 def test_a_video_that_a_channel_destroys_costs_its_pixels():

@@ -107,7 +107,7 @@ def cohorts(answers: Answers, settings: ScoreSettings) -> Iterator[Cohort]:
     places = predictions.drop_duplicates("video_number")[[*_VIDEO, "compression", "group_number"]]
     tracks, pixels = (
         _by_trial(rows.drop(columns="compression", errors="ignore").merge(places, on=_VIDEO))
-        for rows in (_crowded(answers.tracks), sum_by_video(answers.pixels, _ANSWER))
+        for rows in (_crowded(answers.tracks), sum_by_video(answers.pixels(), _ANSWER))
     )
     for dataset, answered in predictions.groupby("dataset", sort=False):
         resampler = Resampler(answered["group_number"].max() + 1, str(dataset), settings)

@@ -1,8 +1,11 @@
 """Pixel metrics: overlap where the true mask has forged pixels, false area where it has none."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from osnbench.benchmark.scoring.resampling import Estimate, Resampler, Scale, count_groups, ratio
+from osnbench.core.schemas.results import PIXELS
 
 # Each metric with the column that counts its frames, and why it may have none.
 _FRAMES = {
@@ -12,21 +15,31 @@ _FRAMES = {
 }
 
 
-def sum_by_video(pixels: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def sum_by_video(batches: Iterable[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
     """Each metric's sum over a video's frames, which is all that resampling needs."""
+    keys = [*keys, "mask_kind"]
+
+    def summed(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.groupby(keys, dropna=False, as_index=False).sum()
+
+    parts = [summed(_frame_metrics(batch, keys)) for batch in batches]
+    # Once more, as a video's frames may lie in several batches.
+    return summed(pd.concat(parts or [_frame_metrics(PIXELS.table([]).to_pandas(), keys)]))
+
+
+def _frame_metrics(pixels: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     hit, extra, missed = (
         pixels[name].astype(float)
         for name in ("true_positives", "false_positives", "false_negatives")
     )
     forged = hit + missed > 0
-    frames = pixels[[*keys, "mask_kind"]].assign(
+    return pixels[keys].assign(
         forged_frames=forged,
         clean_frames=~forged,
         pixel_f1=(2 * hit / (2 * hit + extra + missed)).where(forged, 0),
         pixel_iou=(hit / (hit + extra + missed)).where(forged, 0),
         pixel_false_area=(extra / pixels["frame_pixels"]).where(~forged, 0),
     )
-    return frames.groupby([*keys, "mask_kind"], dropna=False, as_index=False).sum()
 
 
 def with_failures(
