@@ -2,19 +2,21 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers.answers import HOSTILE, QUICK, answers, listed, one
+from helpers.answers import HOSTILE, QUICK, answers, listed, one, simulate
 from markdown_it import MarkdownIt
 
 from osnbench.benchmark.scoring.scores import Scores
+from osnbench.core.errors import OsnbenchError
 from osnbench.reports.charts import rocs
 from osnbench.reports.console import print_leaderboard
 from osnbench.reports.dvc_files import write_dvc_files
 from osnbench.reports.notices import DEMO, printable
-from osnbench.reports.report import score_and_report
+from osnbench.reports.report import refuse_overwriting, score_and_report
 from osnbench.reports.views import cut_into_views
 
 
@@ -110,3 +112,21 @@ def test_a_report_with_next_to_nothing_says_so(rows, said, tmp_path, capsys):
     print_leaderboard(tmp_path)
     assert said in capsys.readouterr().out
     assert said in (tmp_path / "leaderboard.html").read_text()
+
+
+def test_a_datasets_compression_levels_are_counted_as_one_dataset(tmp_path):
+    videos = simulate({"m": 1}, {"original": 1}, groups=2)
+    levels = [videos.assign(compression=c, video_id=c + videos["video_id"]) for c in ("c23", "c40")]
+    score_and_report(answers(pd.concat([*levels, videos.assign(dataset="b")])), QUICK, tmp_path)
+    text = (tmp_path / "tables/mean-over-datasets/leaderboard.md").read_text()
+    assert "Each of the 2 datasets" in text
+
+
+@pytest.mark.parametrize("out", [".", "../link", "../results"])
+def test_a_workspaces_results_are_not_replaced_under_any_name(tmp_path, monkeypatch, out):
+    (tmp_path / "data/fingerprints").mkdir(parents=True)
+    (tmp_path / "results").mkdir()
+    (tmp_path / "link").symlink_to("results")
+    monkeypatch.chdir(tmp_path / "results")
+    with pytest.raises(OsnbenchError, match="holds a workspace's results"):
+        refuse_overwriting([], Path(out))

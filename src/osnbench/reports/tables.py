@@ -109,7 +109,8 @@ def leaderboard(view: View) -> Table:
         "hold 95% intervals; ~ marks a rank that the data cannot separate, with its range."
     )
     if view.parts:
-        caption += f" Each of the {len(view.parts)} datasets counts alike, however small."
+        n_datasets = len({part.dataset for part in view.parts})
+        caption += f" Each of the {n_datasets} datasets counts alike, however small."
     return Table(
         "leaderboard",
         "Leaderboard",

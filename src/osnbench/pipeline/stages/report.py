@@ -4,7 +4,7 @@ from typing import Any
 
 from osnbench.pipeline.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
 
 
 def fingerprint(workspace: Workspace) -> Any:
