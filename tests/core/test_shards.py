@@ -23,10 +23,10 @@ def sharded(root):
 def bring_up_to_date(table, entries):
     """Entry n has n rows. Returns the entries that had to be computed."""
     keys = {content_key(entry): entry for entry in entries}
-    missing = keys.keys() - table.locate(keys).keys()
+    missing = table.lacking(keys)
     for key in missing:
         table.put(key, [{"entry": keys[key]}] * keys[key])
-    table.pack(assign_shards({key: f"part{entry % 2}" for key, entry in keys.items()}))
+    table.pack(assign_shards(keys, [f"part{entry % 2}" for entry in keys.values()]))
     return {keys[key] for key in missing}
 
 
@@ -45,7 +45,7 @@ def test_shards_hold_what_is_wanted_and_nothing_is_computed_or_stored_twice(runs
             assert len(rows_in(Path(folder).rglob("*.parquet"))) == sum(seen)
             for entry in entries:
                 key = content_key(entry)
-                read = Shard(NUMBERS, table.locate([key])[key]).read(key)
+                read = Shard(NUMBERS, table.folder / f"part{entry % 2}-00000.parquet").read(key)
                 assert read["entry"].to_pylist() == [entry] * entry
 
 
@@ -61,8 +61,8 @@ def test_a_truncated_shard_is_computed_again(tmp_path):
 
 
 def test_one_more_entry_moves_no_other():
-    keys = dict.fromkeys(map(content_key, range(1000)), "part")
-    before, after = assign_shards(keys), assign_shards(keys | {content_key("new"): "part"})
+    keys = [content_key(number) for number in range(1001)]
+    before, after = assign_shards(keys[:-1], ["part"] * 1000), assign_shards(keys, ["part"] * 1001)
 
     assert before.items() <= after.items()
     assert len(set(before.values())) == 8

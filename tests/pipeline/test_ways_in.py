@@ -21,7 +21,7 @@ from ruamel.yaml import YAML
 
 from osnbench import evaluate
 from osnbench.benchmark.predict.handout import refuse_outdated
-from osnbench.benchmark.predict.videos import channel_videos
+from osnbench.benchmark.predict.videos import ChannelVideos
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.planning import plan
@@ -150,7 +150,7 @@ def test_evaluate_gives_the_workspaces_scores(workspace, model, tmp_path_factory
 def test_a_list_of_videos_that_have_since_changed_is_refused(workspace):
     own = Workspace(workspace)
     planned = plan(MANIFEST.read(own.manifest), load_channels(["whatsapp"]), ["clips1x2"])
-    videos = list(channel_videos(planned, own.store))
+    videos = list(ChannelVideos(planned, own.store))
     refuse_outdated(workspace / "handout/scores.csv", videos)
 
     with pytest.raises(OsnbenchError, match="1 rows"):

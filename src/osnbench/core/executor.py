@@ -1,8 +1,8 @@
 """Per-video work on all cores or a cluster, where one bad video cannot take the run down."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from itertools import islice
 from typing import TypeVar
 
 from osnbench.core.console import progress
@@ -17,8 +17,9 @@ Result = TypeVar("Result")
 
 def run_tasks(
     work: Callable[[Task], Result],
-    tasks: Sequence[Task],
+    tasks: Iterable[Task],
     *,
+    total: int | None = None,
     description: str,
     jobs: int | None = None,
     timeout_s: float | None = None,
@@ -27,25 +28,32 @@ def run_tasks(
 
     A task that raises `VideoError`, crashes its process or outlasts the timeout yields the error
     in place of a result. Any other exception stops the run. `jobs` defaults to all cores.
+    Tasks may be made as they are taken, if `total` says how many there will be.
     """
-    if not tasks:
+    total = len(tasks) if isinstance(tasks, Sized) else total
+    assert total is not None
+    if not total:
         return iter(())
-    return progress(_run(work, deque(tasks), jobs, timeout_s), description, len(tasks))
+    return progress(_run(work, iter(tasks), jobs, timeout_s), description, total)
 
 
 def _run(
-    work: Callable[[Task], Result], waiting: deque[Task], jobs: int | None, timeout_s: float | None
+    work: Callable[[Task], Result],
+    waiting: Iterator[Task],
+    jobs: int | None,
+    timeout_s: float | None,
 ) -> Iterator[tuple[Task, Result | VideoError]]:
     running: dict[Future, Task] = {}
     with current_workers() as workers:
         pool, run = workers.pool(jobs), workers.run
         timeout_s = timeout_s or 60 * workers.settings.timeout_minutes
         try:
-            while waiting or running:
+            while True:
                 # Few enough in flight to keep memory flat, and enough that no worker waits.
-                for _ in range(min(2 * max(pool.size(), 1) - len(running), len(waiting))):
-                    task = waiting.popleft()
+                for task in islice(waiting, max(2 * max(pool.size(), 1) - len(running), 0)):
                     running[pool.executor.submit(run_isolated, run, work, task, timeout_s)] = task
+                if not running:
+                    return
                 for future in wait(running, timeout=10, return_when=FIRST_COMPLETED).done:
                     if future.cancelled() or isinstance(future.exception(), CancelledError):
                         raise ClusterGoneError

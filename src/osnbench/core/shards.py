@@ -5,29 +5,34 @@ into shards, one row group each, and moves the rest back out. So an entry lies o
 shards hold nothing stale, and nothing is computed twice when parameters change and change back.
 """
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+import loky
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import atomic_path
-from osnbench.core.store import Store
-from osnbench.core.tables import Rows, TableFormat
+from osnbench.core.store import Records, Store
+from osnbench.core.tables import Rows, TableFormat, batched
 
 _ENTRIES_PER_SHARD = 128
+_MAX_WRITERS = 8  # enough to keep a disk busy
 _SHARD_PATTERN = "*-[0-9][0-9][0-9][0-9][0-9].parquet"
 
 
-def assign_shards(partitions: Mapping[str, str]) -> dict[str, str]:
+def assign_shards(keys: Iterable[str], partitions: Collection[str]) -> dict[str, str]:
     """Each key's shard, given its partition. One more key usually changes only one shard."""
-    sizes = Counter(partitions.values())
+    counts = {partition: _shard_count(size) for partition, size in Counter(partitions).items()}
     return {
-        key: f"{partition}-{int(key, 16) % _shard_count(sizes[partition]):05d}.parquet"
-        for key, partition in partitions.items()
+        key: sys.intern(f"{partition}-{int(key, 16) % counts[partition]:05d}.parquet")
+        for key, partition in zip(keys, partitions, strict=True)
     }
 
 
@@ -62,35 +67,42 @@ class ShardedTable:
     def put(self, key: str, rows: Rows) -> None:
         self._write(self._loose_path(key), [key], [self.format.table(rows)])
 
-    def locate(self, keys: Iterable[str]) -> dict[str, Path]:
-        """The file that holds each of those keys that are stored. A damaged file holds none."""
-        packed = {key: path for path, held in self._packed().items() for key in held}
-        located = {}
-        for key in keys:
-            if key in packed:
-                located[key] = packed[key]
-            elif self._keys_in(self._loose_path(key)):
-                located[key] = self._loose_path(key)
-        return located
+    def lacking(self, keys: Iterable[str]) -> set[str]:
+        """Those of the keys that are not stored. A damaged file holds none."""
+        unpacked = set(keys)
+        for _, held in self._packed():
+            unpacked.difference_update(held)
+        return {key for key in unpacked if not self._keys_in(self._loose_path(key))}
 
-    def pack(self, shard_of: Mapping[str, str]) -> None:
+    def pack(self, shard_of: Mapping[str, str], jobs: int | None = None) -> None:
         """Make the folder hold exactly these entries, each in the shard that is named for it."""
-        wanted: dict[Path, list[str]] = defaultdict(list)
+        wanted: dict[str, list[str]] = defaultdict(list)
         for key in sorted(shard_of):
-            wanted[self.folder / shard_of[key]].append(key)
+            wanted[shard_of[key]].append(key)
         self.folder.mkdir(parents=True, exist_ok=True)
-        packed = self._packed()
-        for path, held in packed.items():
-            if held != wanted.get(path):
+        current = set()
+        for path, held in self._packed():
+            if held == wanted.get(path.name):
+                current.add(path.name)
+            else:
                 self._unpack(path, held)
-        for path, keys in wanted.items():
-            if packed.get(path) != keys:
+
+        def gather(name: str) -> str:
+            if name not in current:
+                keys = wanted[name]
                 entries = (Shard(self.format, self._loose_path(key)).read(key) for key in keys)
-                self._write(path, keys, entries)
-                with self.store.records(f"{self.format.name}-shards") as intact:
-                    intact.put(path.name, _state(path))
-            for key in keys:
-                self._loose_path(key).unlink(missing_ok=True)
+                self._write(self.folder / name, keys, entries)
+            return name
+
+        threads = min(jobs or loky.cpu_count(), _MAX_WRITERS)
+        with self._states() as intact, ThreadPoolExecutor(threads) as writers:
+            # Few at a time, so that few entries lie on disk twice.
+            for names in batched(wanted, threads):
+                for name in writers.map(gather, names):
+                    if name not in current:
+                        intact.put(name, _state(self.folder / name))
+                    for key in wanted[name]:
+                        self._loose_path(key).unlink(missing_ok=True)
 
     def _unpack(self, path: Path, keys: list[str]) -> None:
         if keys:
@@ -115,18 +127,21 @@ class ShardedTable:
             for entry in entries:
                 writer.write_table(entry, row_group_size=max(len(entry), 1))
 
-    def _packed(self) -> dict[Path, list[str]]:
-        packed = {}
-        with self.store.records(f"{self.format.name}-shards") as intact:
+    def _packed(self) -> Iterator[tuple[Path, list[str]]]:
+        with self._states() as intact:
             for path in sorted(self.folder.glob(_SHARD_PATTERN)):
                 # Reading a shard through is slow, so only one that has been touched is checked.
                 is_touched = intact.get(path.name) != _state(path)
-                packed[path] = self._keys_in(path, check=is_touched)
-                if not packed[path] and intact.get(path.name) is None:
+                held = self._keys_in(path, check=is_touched)
+                if not held and path.name not in intact:
                     raise OsnbenchError(f"{path} is damaged or is not osnbench's; move it away")
-                if packed[path] and is_touched:
+                if held and is_touched:
                     intact.put(path.name, _state(path))
-        return packed
+                yield path, held
+
+    def _states(self) -> AbstractContextManager[Records]:
+        """Each shard's size and time of writing, when it was last known to be whole."""
+        return self.store.records(f"{self.format.name}-shards")
 
     def _keys_in(self, path: Path, check: bool = True) -> list[str]:
         try:

@@ -21,6 +21,10 @@ class Records:
         row = self._connection.execute("SELECT value FROM records WHERE key = ?", [key]).fetchone()
         return json.loads(row[0]) if row else None
 
+    def __contains__(self, key: str) -> bool:
+        found = self._connection.execute("SELECT 1 FROM records WHERE key = ?", [key])
+        return found.fetchone() is not None
+
     def put(self, key: str, value: Any) -> None:
         self._connection.execute("REPLACE INTO records VALUES (?, ?)", [key, json.dumps(value)])
 

@@ -1,10 +1,11 @@
 """Parquet tables that carry their format's name and version, and where they came from."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import atomic_path
 
 _STAMP = b"osnbench"
+# A row takes several times the memory as a dictionary that it takes in a column.
+_ROWS_AT_ONCE = 256
 
+T = TypeVar("T")
 Rows: TypeAlias = pa.Table | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
@@ -30,7 +34,8 @@ class TableFormat:
         if isinstance(rows, pa.Table):
             return rows.cast(self.schema)
         if not isinstance(rows, pd.DataFrame):
-            return pa.Table.from_pylist(list(rows), self.schema)
+            batches = (pa.RecordBatch.from_pylist(batch, self.schema) for batch in batched(rows))
+            return pa.Table.from_batches(batches, self.schema)
         columns = [
             pa.array(rows[field.name], from_pandas=True).cast(field.type)
             if field.name in rows and rows[field.name].notna().any()
@@ -79,6 +84,17 @@ class TableFormat:
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain dictionaries in which a missing value is None, never NaN."""
     return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
+
+
+def iter_records(table: pa.Table) -> Iterator[dict[str, Any]]:
+    for batch in table.to_batches(_ROWS_AT_ONCE):
+        yield from batch.to_pylist()
+
+
+def batched(items: Iterable[T], size: int = _ROWS_AT_ONCE) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def dense(column: pa.ChunkedArray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,19 +1,22 @@
 """Which videos are looked at, in which channels and under which protocols."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from osnbench.core.errors import OK
-from osnbench.core.schemas.manifest import ORIGINAL
-from osnbench.core.tables import records
+from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
+from osnbench.core.tables import iter_records
 from osnbench.transforms.channels import Channel
 from osnbench.transforms.channels.stored import Request
 
 Row = dict[str, Any]
+_Work = tuple[tuple[Channel, ...], tuple[str, ...]]  # channels and protocols
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,30 @@ class PlannedVideo:
     row: Row  # of the manifest
     channels: tuple[Channel, ...]  # simulated; the file itself is always looked at too
     protocols: tuple[str, ...]
+    # The `path` and `sha256` of two other videos.
     source: Row | None = None  # the real video from which a mask is derived
     untransmitted: Row | None = None  # for a real copy, the video whose moments it shares
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Keeps the videos as columns, and makes objects of a few at a time. It can be read again."""
+
+    _videos: pa.Table
+    _for_test: _Work
+    _for_training: _Work
+
+    def __len__(self) -> int:
+        return len(self._videos)
+
+    def __iter__(self) -> Iterator[PlannedVideo]:
+        for row in iter_records(self._videos):
+            channels, protocols = self._for_test if row["split"] == "test" else self._for_training
+            simulated = channels if row["channel"] == ORIGINAL else ()
+            yield PlannedVideo(row, simulated, protocols, row.pop("source"), row.pop("original"))
+
+    def tests(self) -> "Plan":
+        return replace(self, _videos=self._videos.filter(pc.field("split") == "test"))
 
 
 def plan(
@@ -31,35 +56,28 @@ def plan(
     protocols: Sequence[str],
     train_channels: Sequence[Channel] = (),
     train_protocols: Sequence[str] | None = None,
-) -> list[PlannedVideo]:
+) -> Plan:
     """Test videos get `channels` and `protocols`; train and val videos get the other two."""
-    rows = {(row["dataset"], row["video_id"]): row for row in records(manifest)}
-    for_test = tuple(channels), tuple(dict.fromkeys(protocols))
-    for_training = tuple(train_channels), tuple(dict.fromkeys(train_protocols or protocols))
+    videos = MANIFEST.table(manifest)
+    is_usable = (manifest["status"] == OK).to_numpy()
+    usable = pd.MultiIndex.from_frame(manifest.loc[is_usable, ["dataset", "video_id"]])
+    files = videos.filter(is_usable).select(["path", "sha256"]).to_struct_array()
 
-    def usable(row: Row, column: str) -> Row | None:
-        other = rows.get((row["dataset"], row[column]))
-        return other if other and other["status"] == OK else None
+    def file_of(ids: pd.Series) -> pa.ChunkedArray:
+        found = usable.get_indexer(pd.MultiIndex.from_arrays([manifest["dataset"], ids]))
+        return files.take(pa.array(found, mask=found < 0))
 
-    planned = []
-    for row in rows.values():
-        if row["split"] is not None:
-            simulated, sampled = for_test if row["split"] == "test" else for_training
-            planned.append(
-                PlannedVideo(
-                    row,
-                    simulated if row["channel"] == ORIGINAL else (),
-                    sampled,
-                    usable(row, "source_id") if row["mask_kind"] == "derived" else None,
-                    usable(row, "copy_of"),
-                )
-            )
-    return planned
+    sources = file_of(manifest["source_id"].where(manifest["mask_kind"] == "derived"))
+    videos = videos.append_column("source", sources)
+    videos = videos.append_column("original", file_of(manifest["copy_of"]))
+    return Plan(
+        videos.filter(pc.field("split").is_valid()),
+        (tuple(channels), tuple(dict.fromkeys(protocols))),
+        (tuple(train_channels), tuple(dict.fromkeys(train_protocols or protocols))),
+    )
 
 
-def transcode_requests(planned: Sequence[PlannedVideo]) -> list[Request]:
-    return [
-        (Path(video.row["path"]), video.row["sha256"], video.channels)
-        for video in planned
-        if video.channels and video.row["status"] == OK
-    ]
+def transcode_requests(planned: Iterable[PlannedVideo]) -> Iterator[Request]:
+    for video in planned:
+        if video.channels and video.row["status"] == OK:
+            yield Path(video.row["path"]), video.row["sha256"], video.channels

@@ -15,7 +15,7 @@ from osnbench.benchmark.answers import Answers
 from osnbench.benchmark.predict.predictors import Predictor, declared_predictor, trained_predictor
 from osnbench.benchmark.predict.running import Predictions
 from osnbench.benchmark.predict.tables import describe_run, stored_answers, write_tables
-from osnbench.benchmark.predict.videos import channel_videos
+from osnbench.benchmark.predict.videos import ChannelVideos
 from osnbench.benchmark.scoring import score
 from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
@@ -102,15 +102,14 @@ def _answer(
     manifest = index_dataset(
         default_name(root), dataset, base=home, seed=params.seed, store=store, jobs=jobs
     )
-    planned = plan(manifest, channels, [predictor.protocol])
-    if not (planned := [video for video in planned if video.row["split"] == "test"]):
+    if not (planned := plan(manifest, channels, [predictor.protocol]).tests()):
         raise OsnbenchError(f'{root} has no test videos; pass split="test" to use every video')
     if seen := [video.row for video in planned if short_digests(video.row) & known]:
         raise OsnbenchError(
             f"{predictor.name} was trained or validated on {len(seen)} of these test videos, such "
             f"as {seen[0]['relative_path']}. Use the split and seed that it was trained with."
         )
-    videos = list(channel_videos(planned, store, extract(planned, faces, store, data, jobs)))
+    videos = ChannelVideos(planned, store, extract(planned, faces, store, data, jobs))
     if predictor.spec.motion:
         cache_motion(params.motion, store, data, jobs)
     provenance = describe_run({predictor.name: predictor.provenance}, channels, faces, manifest)

@@ -12,10 +12,11 @@ import loky
 from osnbench.core.console import console
 from osnbench.core.errors import OK, OsnbenchError
 from osnbench.core.sampling import Sampling
-from osnbench.datasets.extraction.tables import method_key, views_of
+from osnbench.datasets.extraction.views import method_key, views_of
 from osnbench.datasets.planning import PlannedVideo
 from osnbench.pipeline.plan import plan_videos
 from osnbench.pipeline.workspace import Workspace
+from osnbench.transforms.channels import transcode_path
 
 _PLATFORM_PIXELS = 1024 * 576  # typical of what comes out of a channel
 _DECODE_S_PER_PIXEL = 2.0e-9
@@ -34,20 +35,19 @@ class Forecast:
 
 
 def forecast(workspace: Workspace, planned: Iterable[PlannedVideo]) -> Forecast:
-    settings, total = workspace.params.faces, Forecast()
+    settings, store, total = workspace.params.faces, workspace.store, Forecast()
     method = method_key(settings)
-    with workspace.store.records("extractions") as finished:
+    with store.records("extractions") as finished:
         for video in planned:
             row = video.row
-            views = views_of(video, method, workspace.store) if row["status"] == OK else ()
-            missing = [view for view in views if not finished.get(view.key)]
+            views = views_of(video, method) if row["status"] == OK else ()
+            missing = [view for view in views if view.key not in finished]
             if not missing:
                 continue
             pixels = row["width"] * row["height"]
             sent = row["n_frames"] * min(pixels, _PLATFORM_PIXELS)
-            encodes = len(
-                {view.path for view in missing if view.channel and not view.path.exists()}
-            )
+            files = {transcode_path(store, row["sha256"], v.channel) for v in missing if v.channel}
+            encodes = sum(not path.exists() for path in files)
             frames = sum(
                 min(Sampling.named(v.protocol).frame_budget, row["n_frames"]) for v in missing
             )

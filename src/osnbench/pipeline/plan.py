@@ -5,7 +5,7 @@ from typing import Any
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
-from osnbench.datasets.planning import PlannedVideo, plan
+from osnbench.datasets.planning import Plan, plan
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import Channel, simulated_channels
@@ -51,5 +51,5 @@ def check_params(workspace: Workspace) -> None:
     demand(workspace)
 
 
-def plan_videos(workspace: Workspace) -> list[PlannedVideo]:
+def plan_videos(workspace: Workspace) -> Plan:
     return plan(MANIFEST.read(workspace.manifest), **vars(demand(workspace)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from osnbench.benchmark.answers import Answers
 from osnbench.benchmark.predict.predictors import check_crops, trained_predictor
 from osnbench.benchmark.predict.running import Predictions
 from osnbench.benchmark.predict.tables import Answer, describe_run, stored_answers, write_tables
-from osnbench.benchmark.predict.videos import ChannelVideo, channel_videos
+from osnbench.benchmark.predict.videos import ChannelVideo, ChannelVideos
 from osnbench.core.console import console
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.executor import run_tasks
@@ -25,7 +25,7 @@ from osnbench.datasets.extraction import FaceSettings, extract
 from osnbench.datasets.extraction.motion import cache_motion
 from osnbench.datasets.index import default_name, index_dataset
 from osnbench.datasets.overlaps import refuse_overlaps
-from osnbench.datasets.planning import PlannedVideo, plan
+from osnbench.datasets.planning import plan
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.models.recipe import load_recipe
@@ -33,7 +33,7 @@ from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.folds import assign_folds, splits_for
 from osnbench.models.training.job import TrainingJob
 from osnbench.pipeline.params import Params
-from osnbench.pipeline.setup import PRESETS
+from osnbench.pipeline.setup import presets
 from osnbench.reports.report import refuse_overwriting, score_and_report
 from osnbench.transforms.channels import Channel, simulated_channels
 
@@ -53,10 +53,9 @@ def params_for_recipe(name: str, seed: int, home: Path) -> Params:
 
 
 def preset_file(name: str) -> Path:
-    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
-    if name not in presets and not Path(name).is_file():
-        raise OsnbenchError(unknown_name("preset", name, list(presets)) + ", or a file")
-    return presets.get(name, Path(name))
+    if name not in presets() and not Path(name).is_file():
+        raise OsnbenchError(unknown_name("preset", name, list(presets())) + ", or a file")
+    return presets().get(name, Path(name))
 
 
 @dataclass(frozen=True)
@@ -98,13 +97,11 @@ class Study:
             folds = self._folds(manifest, fold_count)
             manifest["split"] = manifest["split"].where(manifest.index.isin(folds.index))
             trained_on = [name for model in models for name in model.train_channels]
-            planned = self._extract(manifest, models, [*self.params.channels, *trained_on])
+            self._extract(manifest, models, [*self.params.channels, *trained_on])
             tested = self._channels(self.params.channels)
-            planned = [
-                replace(v, channels=tuple(c for c in v.channels if c in tested)) for v in planned
-            ]
+            planned = plan(manifest, tested, [model.protocol for model in models])
             tables = FaceTables(self.private / "data")
-            videos = list(channel_videos(planned, self.store, tables.extractions))
+            videos = list(ChannelVideos(planned, self.store, tables.extractions))
             tasks = []
             for fold in range(folds.nunique()):
                 split = manifest.assign(split=splits_for(folds, fold))
@@ -153,12 +150,11 @@ class Study:
 
     def _extract(
         self, manifest: pd.DataFrame, models: Sequence[ResolvedModel], names: Sequence[str]
-    ) -> list[PlannedVideo]:
+    ) -> None:
         channels, protocols = self._channels(names), [model.protocol for model in models]
         planned = plan(manifest, channels, protocols, channels, protocols)
         extract(planned, self.params.faces, self.store, self.private / "data", self.jobs)
         cache_motion(self.params.motion, self.store, self.private / "data", self.jobs)
-        return planned
 
     def _job(self, model: ResolvedModel, manifest: pd.DataFrame) -> TrainingJob:
         assert model.recipe

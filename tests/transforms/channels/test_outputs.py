@@ -10,7 +10,7 @@ from osnbench.core.files import sha256_of
 from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.core.store import Store
 from osnbench.media.probe import probe
-from osnbench.transforms.channels import ensure_transcodes, load_channels, transcode_path
+from osnbench.transforms.channels import load_channels, open_transcodes, transcode_path
 from osnbench.transforms.channels.folder import output_stems, transcode_to_folder
 
 pytestmark = pytest.mark.usefixtures("ffmpeg_command")
@@ -20,16 +20,18 @@ def test_the_store_makes_only_what_is_missing_or_damaged(tmp_path):
     store, source = Store(tmp_path / "store"), pattern(tmp_path / "video.mp4", seconds=0.4)
     sha256 = sha256_of(source)
     channels = whatsapp, tiktok, chain = load_channels(["whatsapp", "tiktok", "whatsapp+facebook"])
-    first = ensure_transcodes(store, [(source, sha256, [whatsapp, tiktok])], jobs=1)
-    kept, damaged = (transcode_path(store, sha256, channel) for channel in (whatsapp, tiktok))
-    written_at = kept.stat().st_mtime_ns
-    os.truncate(damaged, 100)
-    requests = [(source, sha256, channels), (tmp_path / "gone.mp4", "0" * 64, [chain])]
-    second = ensure_transcodes(store, requests, jobs=1)
-    assert kept.stat().st_mtime_ns == written_at
-    assert sha256_of(damaged) == first[sha256, "tiktok"]["sha256"]
-    assert second[sha256, chain.name]["fps"] == 30
-    assert second["0" * 64, chain.name] == {"status": "file not found"}
+    with open_transcodes(store) as transcodes:
+        transcodes.ensure([(source, sha256, [whatsapp, tiktok])], jobs=1)
+        first = transcodes.record(sha256, tiktok)
+        kept, damaged = (transcode_path(store, sha256, channel) for channel in (whatsapp, tiktok))
+        written_at = kept.stat().st_mtime_ns
+        os.truncate(damaged, 100)
+        requests = [(source, sha256, channels), (tmp_path / "gone.mp4", "0" * 64, [chain])]
+        transcodes.ensure(requests, jobs=1)
+        assert kept.stat().st_mtime_ns == written_at
+        assert sha256_of(damaged) == first["sha256"]
+        assert transcodes.record(sha256, chain)["fps"] == 30
+        assert transcodes.record("0" * 64, chain) == {"status": "file not found"}
 
 
 def test_the_command_keeps_namesakes_apart_and_goes_on_after_a_bad_video(tmp_path):

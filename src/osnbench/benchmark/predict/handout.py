@@ -3,7 +3,7 @@
 import csv
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from osnbench.benchmark.predict.videos import ChannelVideo
@@ -21,12 +21,12 @@ def check_no_list(folder: Path) -> None:
         raise OsnbenchError(f"{folder / LIST} may hold scores; move it or choose another folder")
 
 
-def write_handout(videos: Sequence[ChannelVideo], folder: Path) -> int:
+def write_handout(videos: Iterable[ChannelVideo], folder: Path) -> int:
     """Copy the videos that can be read and write their list. Returns how many there are."""
     check_no_list(folder)
-    readable = [video for video in videos if video.row["status"] == OK and video.path.is_file()]
     rows = []
-    for video in progress(readable, "Copying videos", len(readable)):
+    total = sum(map(_is_readable, videos))
+    for video in progress(filter(_is_readable, videos), "Copying videos", total):
         dataset, video_id, channel = video.identity
         relative = _place(video)
         if not (folder / relative).exists():
@@ -41,7 +41,7 @@ def write_handout(videos: Sequence[ChannelVideo], folder: Path) -> int:
     return len(rows)
 
 
-def refuse_outdated(path: Path, videos: Sequence[ChannelVideo]) -> None:
+def refuse_outdated(path: Path, videos: Iterable[ChannelVideo]) -> None:
     """Stop if a filled-in list names copies of videos that have changed since."""
     try:
         named = read_user_table(path, {"path": ()})["path"].dropna()
@@ -53,6 +53,10 @@ def refuse_outdated(path: Path, videos: Sequence[ChannelVideo]) -> None:
             f"{path}: {len(old)} rows, such as that of {old[0]}, are of videos or channels that "
             "have changed or been removed. Delete those rows, or run `osnbench test-videos` again."
         )
+
+
+def _is_readable(video: ChannelVideo) -> bool:
+    return video.row["status"] == OK and video.path.is_file()
 
 
 def _place(video: ChannelVideo) -> str:

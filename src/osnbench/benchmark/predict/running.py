@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -43,13 +43,14 @@ class Predictions:
         return self._faults.get(key) or self._stored.get(key)
 
     def compute(
-        self, predictors: Sequence[Predictor], videos: Sequence[ChannelVideo], jobs: int | None
+        self, predictors: Sequence[Predictor], videos: Iterable[ChannelVideo], jobs: int | None
     ) -> None:
         work = partial(answer_in_pool, self._data_dir)
         run = partial(run_tasks, work, description="Predicting", jobs=jobs or _default_jobs())
         # A crash takes a video's other answers with it, so each model then runs on its own.
         alone = []
-        for task, result in run(self._missing(predictors, videos)):
+        tasks, total = self._missing(predictors, videos)
+        for task, result in run(tasks, total=total):
             if isinstance(result, VideoError) and len(task.predictors) > 1:
                 alone += [Task(task.video, (predictor,)) for predictor in task.predictors]
             else:
@@ -58,10 +59,10 @@ class Predictions:
             self._keep(task, result)
         self._report_faults(predictors, videos)
 
-    def compute_here(self, predictor: Predictor, videos: Sequence[ChannelVideo]) -> None:
+    def compute_here(self, predictor: Predictor, videos: Iterable[ChannelVideo]) -> None:
         """In this process, for a detector that exists nowhere else."""
-        worker, tasks = Worker(self._data_dir), self._missing([predictor], videos)
-        for task in progress(tasks, "Predicting", len(tasks)):
+        worker, (tasks, total) = Worker(self._data_dir), self._missing([predictor], videos)
+        for task in progress(tasks, "Predicting", total):
             self._keep(task, worker.answer(task))
         self._report_faults([predictor], videos)
 
@@ -73,13 +74,14 @@ class Predictions:
         return content_key(VERSION, predictor.key, faces, motion)
 
     def _missing(
-        self, predictors: Sequence[Predictor], videos: Sequence[ChannelVideo]
-    ) -> list[Task]:
-        return [
-            Task(video, lacking)
-            for video in videos
-            if (lacking := tuple(each for each in predictors if self.get(each, video) is None))
+        self, predictors: Sequence[Predictor], videos: Iterable[ChannelVideo]
+    ) -> tuple[Iterator[Task], int]:
+        """The tasks and their number. `videos` is read twice, so that they need not be held."""
+        lacking = [
+            tuple(each for each in predictors if self.get(each, video) is None) for video in videos
         ]
+        tasks = (Task(video, own) for video, own in zip(videos, lacking, strict=True) if own)
+        return tasks, sum(map(bool, lacking))
 
     def _keep(self, task: Task, result: list[Record] | VideoError) -> None:
         records = (
@@ -94,23 +96,24 @@ class Predictions:
                 self._stored.put(key, record)
 
     def _report_faults(
-        self, predictors: Sequence[Predictor], videos: Sequence[ChannelVideo]
+        self, predictors: Sequence[Predictor], videos: Iterable[ChannelVideo]
     ) -> None:
         for predictor in predictors if self._faults else ():
-            failed = defaultdict(list)
+            failed, total = defaultdict(list), 0
             for video in videos:
+                total += 1
                 if record := self._faults.get(self._key(predictor, video)):
-                    failed[record["status"]].append(video)
+                    failed[record["status"]].append(video.identity)
             commonest = sorted(failed, key=lambda reason: -len(failed[reason]))
             reasons = [
                 "\n  {}, on {} such as {} {} in {}".format(
-                    reason, len(failed[reason]), *failed[reason][0].identity
+                    reason, len(failed[reason]), *failed[reason][0]
                 )
                 for reason in commonest[:_SHOWN_FAULTS]
             ]
             if count := sum(map(len, failed.values())):
                 warn(
-                    f"model {predictor.name} failed on {count} of {len(videos)} videos, which "
+                    f"model {predictor.name} failed on {count} of {total} videos, which "
                     f"get no score:{''.join(reasons)}"
                 )
 

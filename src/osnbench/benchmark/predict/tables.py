@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from osnbench.benchmark.provenance import describe_datasets
 from osnbench.benchmark.score_files import import_scores
 from osnbench.core.files import atomic_path
 from osnbench.core.schemas.results import PIXELS, PREDICTIONS, PREVIEWS, TRACKS
-from osnbench.core.tables import records
+from osnbench.core.tables import batched, records
 from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.planning import Row
 from osnbench.media.encode import encoder_build
@@ -35,7 +34,7 @@ Answer = tuple[Row, Record]
 
 
 def stored_answers(
-    predictions: Predictions, predictor: Predictor, videos: Sequence[ChannelVideo]
+    predictions: Predictions, predictor: Predictor, videos: Iterable[ChannelVideo]
 ) -> Iterator[Answer]:
     model = {"model": predictor.name, "seed": predictor.seed, "threshold": predictor.threshold}
     for video in videos:
@@ -47,15 +46,15 @@ def stored_answers(
 
 
 def imported_answers(
-    model: ResolvedModel, path: Path, videos: Sequence[ChannelVideo]
+    model: ResolvedModel, path: Path, videos: Iterable[ChannelVideo]
 ) -> Iterator[Answer]:
+    """The file is read and checked at once, so that a mistake shows before any model runs."""
     refuse_outdated(path, videos)
     columns = ["dataset", "video_id", "channel", "relative_path"]
-    expected = pd.DataFrame([video.row for video in videos], columns=columns)
+    expected = pd.DataFrame(([v.row[name] for name in columns] for v in videos), columns=columns)
     scores = import_scores(path, expected, model.name)[["score", "status"]]
     shared = {"model": model.name, "seed": model.seed, "threshold": model.entry.threshold}
-    for video, record in zip(videos, records(scores), strict=True):
-        yield video.row | shared, record
+    return ((v.row | shared, record) for v, record in zip(videos, records(scores), strict=True))
 
 
 def describe_run(
@@ -81,12 +80,11 @@ def write_tables(answers: Iterable[Answer], folder: Path, provenance: dict[str, 
             partial = stack.enter_context(atomic_path(folder / f"{table.name}.parquet"))
             writer = pq.ParquetWriter(partial, table.stamped_schema(provenance), compression="zstd")
             writers.append(stack.enter_context(writer))
-        answers = iter(answers)
-        while batch := list(islice(answers, _ANSWERS_A_ROW_GROUP)):
+        for batch in batched(answers, _ANSWERS_A_ROW_GROUP):
             for table, writer in zip(_FORMATS, writers, strict=True):
-                rows = [
+                rows = (
                     shared | row for shared, record in batch for row in _rows(table.name, record)
-                ]
+                )
                 writer.write_table(table.table(rows))
 
 

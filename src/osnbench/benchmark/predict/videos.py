@@ -1,19 +1,22 @@
 """The test videos, one for each channel that they went through."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
-from osnbench.core.tables import records
-from osnbench.datasets.planning import PlannedVideo, Row
+from osnbench.core.tables import batched, iter_records
+from osnbench.datasets.planning import Plan, PlannedVideo, Row
 from osnbench.transforms.channels import transcode_path
 
 Identity = tuple[str, str, str]  # dataset, video_id, channel
+_Extracted = dict[Identity, dict[str, Row]]  # by protocol
 
 
 @dataclass(frozen=True)
@@ -28,21 +31,36 @@ class ChannelVideo:
         return _identity(self.row)
 
 
-def channel_videos(
-    planned: Sequence[PlannedVideo], store: Store, extractions: pd.DataFrame | None = None
-) -> Iterator[ChannelVideo]:
-    extracted: dict[Identity, dict[str, Row]] = defaultdict(dict)
-    for extraction in [] if extractions is None else records(extractions):
-        extracted[_identity(extraction)][extraction["protocol"]] = extraction
-    for video in planned:
-        if video.row["split"] != "test":
-            continue
-        sha256 = video.row["sha256"] or ""
-        own = video.row | {"video_id": video.row["copy_of"] or video.row["video_id"]}
-        yield ChannelVideo(own, Path(own["path"]), sha256, extracted[_identity(own)])
-        for channel in video.channels:
-            row, path = own | {"channel": channel.name}, transcode_path(store, sha256, channel)
-            yield ChannelVideo(row, path, content_key(path.name), extracted[_identity(row)])
+class ChannelVideos:
+    """Made a few at a time on each reading, as those of a `Plan` are."""
+
+    def __init__(self, plan: Plan, store: Store, extractions: pd.DataFrame | None = None) -> None:
+        self._tests, self._store = plan.tests(), store
+        self._extractions = pa.table({}) if extractions is None else pa.table(extractions)
+        self._rows_of = {} if extractions is None else extractions.groupby("video_id").indices
+
+    def __iter__(self) -> Iterator[ChannelVideo]:
+        for batch in batched(self._tests):
+            extracted = self._extracted(batch)
+            for video in batch:
+                sha256, own = video.row["sha256"] or "", video.row | {"video_id": _id_of(video)}
+                yield ChannelVideo(own, Path(own["path"]), sha256, extracted[_identity(own)])
+                for channel in video.channels:
+                    row = own | {"channel": channel.name}
+                    path = transcode_path(self._store, sha256, channel)
+                    yield ChannelVideo(row, path, content_key(path.name), extracted[_identity(row)])
+
+    def _extracted(self, videos: list[PlannedVideo]) -> _Extracted:
+        extracted: _Extracted = defaultdict(dict)
+        if self._rows_of:
+            places = np.concatenate([self._rows_of[_id_of(video)] for video in videos])
+            for row in iter_records(self._extractions.take(places)):
+                extracted[_identity(row)][row["protocol"]] = row
+        return extracted
+
+
+def _id_of(video: PlannedVideo) -> str:
+    return video.row["copy_of"] or video.row["video_id"]
 
 
 def _identity(row: Row) -> Identity:

@@ -45,16 +45,16 @@ def cache_motion(
     method = motion_method(settings)
     keys = {key: motion_key(key, method) for key in extractions["key"]}
     motion = ShardedTable(MOTION, data_dir / "motion", store)
-    stored = motion.locate(keys.values())
+    missing = motion.lacking(keys.values())
     tasks = [
         _Task(data_dir / "faces" / str(shard), lacking, settings.kind, motion)
         for shard, held in extractions.groupby("shard")["key"]
-        if (lacking := {key: keys[key] for key in held if keys[key] not in stored})
+        if (lacking := {key: keys[key] for key in held if keys[key] in missing})
     ]
     for task, error in run_tasks(_compute, tasks, description="Caching motion", jobs=jobs):
         if isinstance(error, VideoError):
             raise OsnbenchError(f"No motion could be computed for {task.faces.name}: {error}")
-    motion.pack(dict(zip(keys.values(), extractions["shard"], strict=True)))
+    motion.pack(dict(zip(keys.values(), extractions["shard"], strict=True)), jobs)
     write_json(data_dir / "motion.json", {"version": 1, "method": method, "kind": settings.kind})
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from osnbench.core.shards import ShardedTable
 from osnbench.datasets.extraction.cropping import CroppedClip, crop_clips
 from osnbench.datasets.extraction.rows import face_rows, frame_rows
 from osnbench.datasets.extraction.settings import FaceSettings
+from osnbench.datasets.extraction.views import View
 from osnbench.datasets.masks.derived import derive_masks
 from osnbench.datasets.masks.frame_mask import FrameMask
 from osnbench.datasets.masks.mask_video import read_masks
 from osnbench.datasets.planning import PlannedVideo
 from osnbench.media.decode import FrameReader
 from osnbench.media.probe import VideoInfo, probe
-from osnbench.transforms.channels import Channel, source_frames
+from osnbench.transforms.channels import source_frames
 
 NO_FACE = "no face found"
 # Deriving masks looks at the fake's frames again. Those of frames32 at 1080p take 200 MB.
@@ -28,28 +29,24 @@ _KEPT_PIXELS = 64 * 1920 * 1080
 Summary = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class View:
-    """One video in one channel under one protocol."""
-
-    key: str
-    identity: dict[str, str]  # dataset, video_id, channel and protocol
+class Transcode(NamedTuple):
     path: Path
-    channel: Channel | None  # None for the file itself
-
-    @property
-    def protocol(self) -> str:
-        return self.identity["protocol"]
+    sha256: str  # as it was written
 
 
 @dataclass(frozen=True)
 class VideoTask:
     video: PlannedVideo
     views: list[View]
-    digests: dict[Path, str]  # of the transcodes, as they were written
+    transcodes: dict[str, Transcode]  # by channel key
     settings: FaceSettings
     faces: ShardedTable
     frames: ShardedTable
+
+    def path_of(self, view: View) -> Path:
+        if view.channel:
+            return self.transcodes[view.channel.key].path
+        return Path(self.video.row["path"])
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class _Sample:
 
 def extract_video(task: VideoTask) -> dict[str, Summary]:
     """Store each view's faces and frames, and return its summary by key."""
-    for transcode, digest in task.digests.items():
+    for transcode, digest in task.transcodes.values():
         # A decoder would conceal the damage, and the faces would be silently wrong.
         if sha256_of(transcode) != digest:
             transcode.unlink()
@@ -79,7 +76,7 @@ def extract_video(task: VideoTask) -> dict[str, Summary]:
         truth, mask_status = _true_masks(task.video, own, sampled.get((path, protocol)), frames)
         for view in task.views:
             if view.protocol == protocol:
-                summary = _store(task, view, samples[view.path, protocol], truth)
+                summary = _store(task, view, samples[task.path_of(view), protocol], truth)
                 mask_kind = row["mask_kind"] if truth and row["label"] == "fake" else None
                 summaries[view.key] = {
                     **summary,
@@ -92,12 +89,14 @@ def extract_video(task: VideoTask) -> dict[str, Summary]:
 def _sample(task: VideoTask, own: FrameReader) -> dict[tuple[Path, str], _Sample]:
     video, own_path, own_info = task.video, own.path, own.info
     moments = probe(Path(video.untransmitted["path"])) if video.untransmitted else own_info
-    channels = {own_path: None} | {view.path: view.channel for view in task.views}
+    channels = {own_path: None} | {task.path_of(view): view.channel for view in task.views}
     samples = {}
     for path, channel in channels.items():
         # Masks are derived around the faces of the file itself, whichever channel wants them.
         needs_all = video.source is not None and path == own_path
-        protocols = {view.protocol for view in task.views if view.path == path or needs_all}
+        protocols = {
+            view.protocol for view in task.views if task.path_of(view) == path or needs_all
+        }
         if not protocols:
             continue
         reader = FrameReader(path, probe(path)) if channel else own

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from osnbench.datasets.extraction.tables import extract, method_key
+from osnbench.datasets.extraction.tables import extract
+from osnbench.datasets.extraction.views import method_key
 from osnbench.pipeline.plan import demand, plan_videos
 from osnbench.pipeline.workspace import Workspace
 

@@ -11,7 +11,7 @@ from osnbench.benchmark.predict.tables import (
     stored_answers,
     write_tables,
 )
-from osnbench.benchmark.predict.videos import channel_videos
+from osnbench.benchmark.predict.videos import ChannelVideos
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
@@ -19,7 +19,7 @@ from osnbench.datasets.planning import transcode_requests
 from osnbench.models.adapters.source import locate
 from osnbench.pipeline.plan import demand, plan_videos, workspace_models
 from osnbench.pipeline.workspace import Workspace
-from osnbench.transforms.channels import ensure_transcodes
+from osnbench.transforms.channels import open_transcodes
 
 
 def fingerprint(workspace: Workspace) -> Any:
@@ -43,10 +43,9 @@ def run(workspace: Workspace) -> None:
     root, models = workspace.root, workspace_models(workspace)
     if not models:
         raise OsnbenchError("params.yaml names no model; `osnbench models` lists the recipes")
-    extractions = FaceTables(workspace.data).extractions
-    planned = [video for video in plan_videos(workspace) if video.row["split"] == "test"]
-    videos = list(channel_videos(planned, workspace.store, extractions))
-    if not videos:
+    planned = plan_videos(workspace).tests()
+    videos = ChannelVideos(planned, workspace.store, FaceTables(workspace.data).extractions)
+    if not planned:
         raise OsnbenchError(
             "No video is in a test split; `split: test` in params.yaml makes a whole dataset one"
         )
@@ -54,14 +53,15 @@ def run(workspace: Workspace) -> None:
     for model in models:
         if model.entry.scores:
             path = locate(root, model.entry.scores)
-            imported += list(imported_answers(model, path, videos))
+            imported.append(imported_answers(model, path, videos))
             described[model.name] = {"scores_file": path.name, "scores_sha256": model.source_key}
         elif model.recipe:
             predictors.append(trained_predictor(model, workspace.models / model.name))
         else:
             predictors.append(outside_predictor(model, root))
     if any(predictor.spec.reads_file for predictor in predictors):
-        ensure_transcodes(workspace.store, transcode_requests(planned), workspace.jobs)
+        with open_transcodes(workspace.store) as transcodes:
+            transcodes.ensure(transcode_requests(planned), workspace.jobs)
     described |= {predictor.name: predictor.provenance for predictor in predictors}
     provenance = describe_run(
         described,
@@ -74,7 +74,7 @@ def run(workspace: Workspace) -> None:
         predictions.compute(predictors, videos, workspace.jobs)
         answers = (stored_answers(predictions, predictor, videos) for predictor in predictors)
         write_tables(
-            chain(*answers, imported),
+            chain(*answers, *imported),
             workspace.results,
             provenance | {"demo": workspace.params.demo is not None},
         )

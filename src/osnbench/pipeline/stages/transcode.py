@@ -4,12 +4,13 @@ from typing import Any
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.transcodes import TRANSCODES
-from osnbench.datasets.planning import transcode_requests
+from osnbench.datasets.planning import Row, transcode_requests
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.plan import demand, plan_videos
 from osnbench.pipeline.workspace import Workspace
-from osnbench.transforms.channels import ensure_transcodes, transcode_path
-from osnbench.transforms.channels.quality import QUALITY_VERSION, with_face_quality
+from osnbench.transforms.channels import Channel, open_transcodes, transcode_path
+from osnbench.transforms.channels.quality import QUALITY_VERSION
+from osnbench.transforms.channels.stored_quality import FaceQualities
 
 
 def fingerprint(workspace: Workspace) -> dict[str, Any]:
@@ -18,21 +19,23 @@ def fingerprint(workspace: Workspace) -> dict[str, Any]:
 
 
 def run(workspace: Workspace) -> None:
-    store = workspace.store
-    planned = [video for video in plan_videos(workspace) if video.channels]
-    requests = transcode_requests(planned)
-    records = ensure_transcodes(store, requests, workspace.jobs)
-    records = with_face_quality(store, requests, records, workspace.jobs)
-    rows = []
-    for video in planned:
-        for channel in video.channels:
-            row = {name: video.row[name] for name in ("dataset", "video_id", "label", "status")}
-            row |= {"source_path": video.row["path"]}
-            row |= {"channel": channel.name, "channel_key": channel.key}
+    store, planned = workspace.store, plan_videos(workspace)
+    with open_transcodes(store) as transcodes, store.records("face-quality") as measured:
+        qualities = FaceQualities(transcodes, measured)
+        transcodes.ensure(transcode_requests(planned), workspace.jobs)
+        qualities.ensure(transcode_requests(planned), workspace.jobs)
+
+        def row_of(video: Row, channel: Channel) -> Row:
+            row = {name: video[name] for name in ("dataset", "video_id", "label", "status")}
+            row |= {"source_path": video["path"], "channel": channel.name}
+            row |= {"channel_key": channel.key}
             if row["status"] == OK:
-                row |= records[video.row["sha256"], channel.name]
+                row |= transcodes.record(video["sha256"], channel)
             if row["status"] == OK:
-                path = transcode_path(store, video.row["sha256"], channel)
+                path = transcode_path(store, video["sha256"], channel)
                 row["path"] = path.relative_to(workspace.root).as_posix()
-            rows.append(row)
-    TRANSCODES.write(rows, workspace.transcodes, {"encoder": encoder_build()})
+                row |= qualities.record(video["sha256"], channel) or {}
+            return row
+
+        rows = (row_of(video.row, channel) for video in planned for channel in video.channels)
+        TRANSCODES.write(rows, workspace.transcodes, {"encoder": encoder_build()})

@@ -18,7 +18,7 @@ from osnbench.media.probe import VideoInfo, probe
 from osnbench.transforms.calibration import rules
 from osnbench.transforms.calibration.pairing import Pair
 from osnbench.transforms.calibration.rate import fit_rate_control, picture_kbps
-from osnbench.transforms.channels import Channel, ensure_transcodes, source_frames, transcode_path
+from osnbench.transforms.channels import Channel, open_transcodes, source_frames, transcode_path
 from osnbench.transforms.channels.profile import Profile, RateControl
 
 # Within this, and with every rule exact, a held-out pair counts as reproduced.
@@ -81,11 +81,12 @@ class _Simulator:
     def outputs(self, profiles: Sequence[Profile], pairs: Sequence[Pair]) -> list[list[VideoInfo]]:
         channels = [Channel(str(number), (each,)) for number, each in enumerate(profiles)]
         requests = [(pair.sent.path, pair.sent.sha256, channels) for pair in pairs]
-        records = ensure_transcodes(self.store, requests, self.jobs)
-        for pair in pairs:
-            for channel in channels:
-                if (status := records[pair.sent.sha256, channel.name]["status"]) != OK:
-                    raise OsnbenchError(f"{pair.sent.path}: {status}")
+        with open_transcodes(self.store) as transcodes:
+            transcodes.ensure(requests, self.jobs)
+            for pair in pairs:
+                for channel in channels:
+                    if (status := transcodes.record(pair.sent.sha256, channel)["status"]) != OK:
+                        raise OsnbenchError(f"{pair.sent.path}: {status}")
         return [
             [probe(transcode_path(self.store, pair.sent.sha256, channel)) for pair in pairs]
             for channel in channels

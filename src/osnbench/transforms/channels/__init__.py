@@ -1,7 +1,7 @@
 """Simulated social networks: profiles, chains of them, sweeps, and the transcodes they make."""
 
 from osnbench.transforms.channels.channel import Channel, load_channels, simulated_channels
-from osnbench.transforms.channels.stored import ensure_transcodes, transcode_path
+from osnbench.transforms.channels.stored import open_transcodes, transcode_path
 from osnbench.transforms.channels.sweeps import CONTROL, Sweep, sweep_of
 from osnbench.transforms.channels.timeline import source_frames
 
@@ -9,8 +9,8 @@ __all__ = [
     "CONTROL",
     "Channel",
     "Sweep",
-    "ensure_transcodes",
     "load_channels",
+    "open_transcodes",
     "simulated_channels",
     "source_frames",
     "sweep_of",

@@ -1,63 +1,23 @@
 """How much of the faces a transcode keeps: PSNR and SSIM of their luma against the source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from osnbench.core.errors import OK, VideoError
-from osnbench.core.executor import run_tasks
-from osnbench.core.files import content_key
-from osnbench.core.store import Store
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import probe
 from osnbench.transforms.channels.channel import Channel
-from osnbench.transforms.channels.stored import Request, transcode_path
 from osnbench.transforms.channels.timeline import source_frames
 from osnbench.transforms.channels.transcode import Record
-from osnbench.transforms.faces.finder import prepare_detector, shared_finder
+from osnbench.transforms.faces.finder import shared_finder
 
-QUALITY_VERSION = 1
+QUALITY_VERSION = 2
 SAMPLED_FRAMES = 3
 MAX_PSNR_DB = 100.0
 
 Box = tuple[int, int, int, int]
-
-
-def with_face_quality(
-    store: Store,
-    requests: Sequence[Request],
-    records: Mapping[tuple[str, str], Record],
-    jobs: int | None = None,
-) -> dict[tuple[str, str], Record]:
-    """The records of `ensure_transcodes` with face quality added, measuring only what is new."""
-    keys = {
-        (sha256, name): content_key(QUALITY_VERSION, sha256, record["sha256"])
-        for (sha256, name), record in records.items()
-        if record["status"] == OK
-    }
-    with store.records("face-quality") as stored:
-        missing = {pair for pair, key in keys.items() if stored.get(key) is None}
-        tasks = []
-        for source, sha256, channels in requests:
-            new = [channel for channel in channels if (sha256, channel.name) in missing]
-            missing -= {(sha256, channel.name) for channel in new}
-            if new:
-                tasks.append((source, sha256, {c: transcode_path(store, sha256, c) for c in new}))
-        if tasks:
-            prepare_detector("blazeface")
-        for (_, sha256, _), result in run_tasks(_run, tasks, description="Face quality", jobs=jobs):
-            for name, quality in ({} if isinstance(result, VideoError) else result).items():
-                stored.put(keys[sha256, name], quality)
-        return {
-            pair: record | ((pair in keys and stored.get(keys[pair])) or {})
-            for pair, record in records.items()
-        }
-
-
-def _run(task: tuple[Path, str, dict[Channel, Path]]) -> dict[str, Record]:
-    return face_quality(task[0], task[2])
 
 
 def face_quality(source: Path, outputs: Mapping[Channel, Path]) -> dict[str, Record]:

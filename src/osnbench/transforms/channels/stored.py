@@ -1,14 +1,14 @@
 """Transcodes in the store, keyed by the video's content, the channel and the encoder build."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from osnbench.core.errors import OK, VideoError
 from osnbench.core.executor import run_tasks
 from osnbench.core.files import content_key
-from osnbench.core.store import Store
+from osnbench.core.store import Records, Store
 from osnbench.media.encode import encoder_build
 from osnbench.transforms.channels.channel import Channel
 from osnbench.transforms.channels.transcode import Record, transcode
@@ -17,53 +17,60 @@ from osnbench.transforms.channels.transcode import Record, transcode
 Request = tuple[Path, str, Sequence[Channel]]
 
 
-@dataclass(frozen=True)
-class _Task:
-    source: Path
-    sha256: str
-    missing: list[Channel]
-    paths: dict[str, Path]
+class Transcodes:
+    def __init__(self, store: Store, records: Records) -> None:
+        self.store, self._records = store, records
+        # Not stored: the cause, such as an unmounted disk, may be gone next time.
+        self._failures: dict[str, Record] = {}
+
+    def ensure(self, requests: Iterable[Request], jobs: int | None = None) -> None:
+        """Make what the store lacks, once for any number of copies of a file."""
+        missing: dict[str, tuple[str, list[Channel]]] = {}
+        for source, sha256, channels in requests:
+            steps = (step for channel in channels for step in channel.lineage())
+            if lacking := [step for step in steps if not self._is_whole(sha256, step)]:
+                missing.setdefault(sha256, (str(source), []))[1].extend(lacking)
+        tasks = ((Path(path), sha256, lacking) for sha256, (path, lacking) in missing.items())
+        work = partial(_run, self.store)
+        done = run_tasks(work, tasks, total=len(missing), description="Transcoding", jobs=jobs)
+        for (_, sha256, channels), result in done:
+            for channel in channels:
+                if isinstance(result, VideoError):
+                    self._failures[_key(sha256, channel)] = {"status": str(result)}
+                elif result[channel.key]["status"] == OK:
+                    self._records.put(_key(sha256, channel), result[channel.key])
+                else:
+                    self._failures[_key(sha256, channel)] = result[channel.key]
+
+    def record(self, sha256: str, channel: Channel) -> Record:
+        """Of a transcode that `ensure` was asked for. Its `status` says whether there is a file."""
+        key = _key(sha256, channel)
+        record = self._failures.get(key) or self._records.get(key)
+        assert record
+        return record
+
+    def _is_whole(self, sha256: str, channel: Channel) -> bool:
+        path = transcode_path(self.store, sha256, channel)
+        record = self._records.get(path.stem)
+        return bool(record and path.exists() and path.stat().st_size == record["file_bytes"])
+
+
+@contextmanager
+def open_transcodes(store: Store) -> Iterator[Transcodes]:
+    with store.records("transcodes") as records:
+        yield Transcodes(store, records)
 
 
 def transcode_path(store: Store, sha256: str, channel: Channel) -> Path:
-    return store.path("transcodes", content_key(sha256, channel.key, encoder_build()), ".mp4")
+    return store.path("transcodes", _key(sha256, channel), ".mp4")
 
 
-def ensure_transcodes(
-    store: Store, requests: Sequence[Request], jobs: int | None = None
-) -> dict[tuple[str, str], Record]:
-    """Make what the store lacks, and return each record by SHA-256 and channel name.
-
-    Failures are not stored: their cause, such as an unmounted disk, may be gone next time.
-    """
-    sources: dict[str, Path] = {}
-    needed: dict[str, dict[str, Channel]] = defaultdict(dict)
-    for source, sha256, channels in requests:
-        sources[sha256] = source
-        needed[sha256] |= {each.key: each for channel in channels for each in channel.lineage()}
-    found: dict[tuple[str, str], Record] = {}
-    tasks = []
-    with store.records("transcodes") as stored:
-        for sha256, by_key in needed.items():
-            paths = {key: transcode_path(store, sha256, each) for key, each in by_key.items()}
-            for key, path in paths.items():
-                record = stored.get(path.stem)
-                if record and path.exists() and path.stat().st_size == record["file_bytes"]:
-                    found[sha256, key] = record
-            if missing := [each for key, each in by_key.items() if (sha256, key) not in found]:
-                tasks.append(_Task(sources[sha256], sha256, missing, paths))
-        for task, result in run_tasks(_run, tasks, description="Transcoding", jobs=jobs):
-            for key in (channel.key for channel in task.missing):
-                record = {"status": str(result)} if isinstance(result, VideoError) else result[key]
-                found[task.sha256, key] = record
-                if record["status"] == OK:
-                    stored.put(task.paths[key].stem, record)
-    return {
-        (sha256, channel.name): found[sha256, channel.key]
-        for _, sha256, channels in requests
-        for channel in channels
-    }
+def _key(sha256: str, channel: Channel) -> str:
+    return content_key(sha256, channel.key, encoder_build())
 
 
-def _run(task: _Task) -> dict[str, Record]:
-    return transcode(task.source, task.missing, task.paths)
+def _run(store: Store, request: Request) -> dict[str, Record]:
+    source, sha256, channels = request
+    steps = (step for channel in channels for step in channel.lineage())
+    paths = {step.key: transcode_path(store, sha256, step) for step in steps}
+    return transcode(source, channels, paths)

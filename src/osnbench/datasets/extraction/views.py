@@ -1,0 +1,48 @@
+"""What is stored of a planned video: a view for each channel and protocol, named by its inputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from osnbench.core.files import content_key
+from osnbench.datasets.extraction.settings import FaceSettings
+from osnbench.datasets.planning import PlannedVideo
+from osnbench.media.encode import encoder_build
+from osnbench.media.probe import VERSION as DECODING_VERSION
+from osnbench.transforms.channels import Channel
+from osnbench.transforms.faces.weights import FACE_MODELS
+
+VERSION = 2
+
+
+@dataclass(frozen=True)
+class View:
+    key: str
+    identity: dict[str, str]  # dataset, video_id, channel and protocol
+    channel: Channel | None  # None for the file itself
+
+    @property
+    def protocol(self) -> str:
+        return self.identity["protocol"]
+
+
+def method_key(settings: FaceSettings) -> str:
+    weights = [model.sha256 for model in FACE_MODELS]
+    return content_key(VERSION, DECODING_VERSION, settings.model_dump(), weights, encoder_build())
+
+
+def views_of(video: PlannedVideo, method: str) -> list[View]:
+    row = video.row
+    inputs: list[Any] = [row[column] for column in ("sha256", "label", "mask_sha256", "mask_kind")]
+    inputs += [other and other["sha256"] for other in (video.source, video.untransmitted)]
+    views = []
+    for channel in (None, *video.channels):
+        for protocol in video.protocols:
+            identity = {
+                "dataset": row["dataset"],
+                "video_id": row["copy_of"] or row["video_id"],
+                "channel": channel.name if channel else row["channel"],
+                "protocol": protocol,
+            }
+            key = content_key(method, identity, inputs, channel and channel.key)
+            views.append(View(key, identity, channel))
+    return views
