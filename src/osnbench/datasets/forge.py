@@ -15,7 +15,8 @@ from osnbench.core.executor import run_tasks
 from osnbench.core.files import content_key, sha256_of, write_json
 from osnbench.core.store import Store
 from osnbench.core.user_tables import read_json
-from osnbench.datasets.layouts.forged import MARKER
+from osnbench.datasets.extraction.video import NO_FACE
+from osnbench.datasets.layouts.forged import MARKER, MARKER_VERSION
 from osnbench.datasets.layouts.names import separate_masks
 from osnbench.datasets.layouts.tree import Tree
 from osnbench.media.decode import read_frames
@@ -76,7 +77,7 @@ def write_pair(
             if masks:
                 masks.write(mask * np.uint8(255))
         if not blends:
-            raise VideoError("no face found")
+            raise VideoError(NO_FACE)
 
 
 def _cast_new_faces(
@@ -109,7 +110,8 @@ def forge(folder: Path, out: Path, seed: int = 0, jobs: int | None = None) -> di
         raise OsnbenchError(f"{out} holds files that `forge` did not write; choose an empty folder")
     digests = {name: sha256_of(path) for name, path in sources.items()}
     earlier = read_json(out / MARKER)["sources"] if (out / MARKER).is_file() else {}
-    write_json(out / MARKER, {"version": 1, "demo": False, "sources": earlier | digests})
+    marker = {"version": MARKER_VERSION, "demo": False, "sources": earlier | digests}
+    write_json(out / MARKER, marker)
     tasks = [
         _Task(
             name,

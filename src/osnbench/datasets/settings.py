@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from osnbench.core.settings import Name, Settings
 
@@ -25,9 +25,7 @@ class DatasetSettings(Settings):
     compression: Choice = ()  # levels to keep; empty keeps all
     methods: Choice = ()  # forgery methods to keep; empty keeps all
     exclude: Choice = ()  # patterns of paths from the root, such as "train/real/007.*"
-    subset: int | None = Field(
-        default=None, ge=1
-    )  # at most this many videos of each class in each split
+    subset: PositiveInt | None = None  # at most this many videos of each class in each split
     fake_label: Literal[0, 1] | None = None  # the digit that means fake in the user's own table
     real_channels: dict[str, Name] = Field(default_factory=dict)  # folder: platform or "original"
     raw: str | None = None  # for an export that holds no videos, the folder where they lie

@@ -21,11 +21,14 @@ TEMPLATES = Path(__file__).with_name("templates")
 PRESETS = Path(__file__).with_name("presets")
 
 
+def presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+
+
 def init_workspace(root: Path, preset: str = "default") -> Workspace:
-    presets = sorted(path.stem for path in PRESETS.glob("*.yaml"))
-    if preset not in presets:
-        raise OsnbenchError(unknown_name("preset", preset, presets))
-    files = {"dvc.yaml": TEMPLATES / "pipeline.yaml", "params.yaml": PRESETS / f"{preset}.yaml"}
+    if preset not in presets():
+        raise OsnbenchError(unknown_name("preset", preset, list(presets())))
+    files = {"dvc.yaml": TEMPLATES / "pipeline.yaml", "params.yaml": presets()[preset]}
     # Stages replace what they find in these folders.
     for name in (*files, "data", "models", "results"):
         if (root / name).exists():

@@ -11,7 +11,6 @@ from osnbench.datasets.settings import DatasetSettings
 
 METHOD = "DeepFakeDetection"
 ACTORS = [f"{number:02}" for number in range(1, 29)]
-# The download script calls the lossless level raw, and the generation scripts c0.
 
 _SCENE = r"(?P<scene>[^\W_]+(?:_[^\W_]+)*)"
 _REAL = re.compile(rf"(?P<target>\d\d)__{_SCENE}")

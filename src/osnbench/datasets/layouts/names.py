@@ -18,6 +18,7 @@ SPLIT_WORDS = {
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+# FaceForensics++'s download script calls the lossless level raw, and its other scripts c0.
 LEVELS = {"raw": "raw", "c0": "raw", "c23": "c23", "c40": "c40"}
 _FILLER = re.compile(r"videos?|clips?|sequences|data|set|\d+")
 _MASK_ENDING = re.compile(r"[ _.-]mask$", re.IGNORECASE)
