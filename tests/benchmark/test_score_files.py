@@ -66,7 +66,10 @@ def test_missing_unknown_and_repeated_ids_are_reported_by_count_and_example(read
         ("video_id,score\nghost,1\n", "names none of the videos.*'ghost'.*'real/007'"),
         ("video_id,score\n007.mp4,1\n", "fits several videos"),
         ("video_id,score\nreal/trained,0\n", "--split all"),
-        ("video_id,score,channel\nreal/007,0,tiktok\nfake/007,1,\n", "no channel, such as line 3"),
+        (
+            "video_id,score,channel\nreal/007,0,tiktok\nfake/007,1,\n",
+            "no channel in 1 row, such as line 3",
+        ),
         ("video_id,score\n", "no scores"),
         ("video_id,label\nreal/007,0\n", "needs a column named score"),
     ],

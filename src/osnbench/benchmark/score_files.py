@@ -17,6 +17,7 @@ from osnbench.core.schemas.results import PREDICTIONS
 from osnbench.core.settings import unknown_name
 from osnbench.core.tables import records
 from osnbench.core.user_tables import read_user_table
+from osnbench.datasets.summary import counted
 
 _KEY = ["dataset", "video_id", "channel"]
 _REQUIRED = {
@@ -94,7 +95,8 @@ def _read(path: Path) -> pd.DataFrame:
                 table[column] = {"model": path.stem, "channel": None}[column]
                 continue
             place = f"{table.index.name} {table.index[blank][0]}"
-            raise OsnbenchError(f"{path}: {blank.sum()} rows have no {column}, such as {place}")
+            rows = counted(blank.sum(), "row")
+            raise OsnbenchError(f"{path} has no {column} in {rows}, such as {place}")
     table["model"] = table.groupby(table["model"].str.casefold())["model"].transform("first")
     if (wrong := (table["score"] < 0) | (table["score"] > 1)).any():
         raise OsnbenchError(
@@ -205,7 +207,7 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, key: Iterable[str] = _KEY) 
 
 
 def _count(rows: pd.DataFrame, noun: str) -> str:
-    return f"{len(rows)} {noun}{'s' * (len(rows) != 1)} ({_examples(rows)})"
+    return f"{counted(len(rows), noun)} ({_examples(rows)})"
 
 
 def _examples(rows: pd.DataFrame) -> str:

@@ -51,6 +51,7 @@ def detect(
     jobs: Jobs = None,
 ) -> None:
     """Score each face in your own videos, as they are and after simulated platforms."""
+    from osnbench.datasets.summary import counted
     from osnbench.pipeline.detection.files import detect_files, find_channels
     from osnbench.pipeline.detection.models import find_models
     from osnbench.pipeline.detection.text import print_detections
@@ -70,4 +71,5 @@ def detect(
         for each in detections
     )
     if failed:
-        raise OsnbenchError(f"{failed} of {len(detections)} videos could not be examined in full")
+        videos_given = counted(len(detections), "video")
+        raise OsnbenchError(f"{failed} of {videos_given} could not be examined in full")

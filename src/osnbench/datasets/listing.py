@@ -8,13 +8,13 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
 from osnbench.datasets.layouts import choose_layout
 from osnbench.datasets.layouts.base import FAKE, Entry, Layout, Listing
-from osnbench.datasets.layouts.dfd import LEVELS
 from osnbench.datasets.layouts.forged import mark_forged
-from osnbench.datasets.layouts.names import separate_masks
+from osnbench.datasets.layouts.names import LEVELS, separate_masks
 from osnbench.datasets.layouts.platforms import find_copies
 from osnbench.datasets.layouts.tree import File, Tree, composed
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.datasets.splits import assign_splits, take_subset
+from osnbench.datasets.summary import counted
 
 _STRAY = "has no place in the layout"
 
@@ -39,7 +39,7 @@ def list_dataset(location: Path, settings: DatasetSettings, seed: int) -> tuple[
         listing.entries = take_subset(listing.entries, settings.subset, seed)
     if strays := [entry for entry in listing.entries if entry.left_out == _STRAY]:
         listing.notes.append(
-            f"{len(strays)} videos have no place in the layout {layout.name} and are left out, "
+            f"left out {counted(len(strays), 'video')} with no place in the layout {layout.name}, "
             f"such as {strays[0].file.relative}"
         )
     return layout, listing

@@ -8,6 +8,7 @@ import pandas as pd
 from osnbench.core.errors import OsnbenchError
 from osnbench.datasets.layouts.base import SPLITS
 from osnbench.datasets.splits import DERIVED, OFFICIAL
+from osnbench.datasets.summary import counted
 
 Shared = Literal["bytes", "source clip"]
 
@@ -73,7 +74,7 @@ def refuse_overlaps(manifest: pd.DataFrame) -> None:
         first, last = (f"{row.dataset}: {row.relative_path} ({row.split})" for row in ends)
         lines.append(f"\n  {first} and {last} have the same {overlap.shared}")
     raise OsnbenchError(
-        f"The splits overlap in {len(overlaps)} places, which would inflate the results:"
+        f"The splits overlap in {counted(len(overlaps), 'place')}, which would inflate the results:"
         f"{''.join(lines)}\nMove these videos or name them under exclude; "
         "`osnbench audit` lists them all"
     )

@@ -8,6 +8,10 @@ from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.layouts.base import FAKE, REAL, SPLITS
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 class SplitCount(BaseModel):
     split: str
     channel: str
@@ -29,7 +33,7 @@ class Summary(BaseModel):
     unusable: dict[str, int]
 
     def lines(self) -> list[str]:
-        lines = [f"{self.dataset}: {self.videos:,} videos, layout {self.layout}"]
+        lines = [f"{self.dataset}: {counted(self.videos, 'video')}, layout {self.layout}"]
         for count in self.splits:
             channel = "" if count.channel == ORIGINAL else f" through {count.channel}"
             unlabelled = f", {count.unlabelled:,} unlabelled" if count.unlabelled else ""

@@ -12,6 +12,7 @@ import loky
 import numpy as np
 
 from osnbench.core.errors import OsnbenchError
+from osnbench.datasets.summary import counted
 from osnbench.pipeline.workspace import Workspace
 
 
@@ -43,7 +44,8 @@ def _attempt(name: str, check: Callable[[], str]) -> Check:
 
 
 def _machine(folder: Path) -> str:
-    return f"{loky.cpu_count()} cores, {shutil.disk_usage(folder).free / 1e9:,.0f} GB of free disk"
+    cores = counted(loky.cpu_count(), "core")
+    return f"{cores}, {shutil.disk_usage(folder).free / 1e9:,.0f} GB of free disk"
 
 
 def _video() -> str:
@@ -99,5 +101,5 @@ def _workspace(folder: Path) -> str:
         is_generated = params.demo and root.is_relative_to(workspace.demo)
         if not is_generated and not (settings.layout and root.exists()):
             recognise(root)
-    counts = f"{len(params.datasets)} datasets, {channels} channels, {len(params.models)} models"
-    return f"{workspace.root}: {counts}"
+    counts = {"dataset": len(params.datasets), "channel": channels, "model": len(params.models)}
+    return f"{workspace.root}: {', '.join(counted(n, noun) for noun, n in counts.items())}"

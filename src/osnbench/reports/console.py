@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from osnbench.benchmark.scoring.scores import Scores
 from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.datasets.summary import counted
 from osnbench.reports.notices import notices, printable
 from osnbench.reports.views import Row, View, cut_into_views
 
@@ -33,7 +34,7 @@ def print_leaderboard(results_dir: Path) -> None:
 
 
 def _lines(view: View, width: int) -> Iterator[str]:
-    yield printable(f"{view.title}: AUC on {view.n_videos} videos")
+    yield printable(f"{view.title}: AUC on {counted(view.n_videos, 'video')}")
     rows = [["", "worst", "mean", *view.channels]]
     for ranked in view.ranking:
         rows += _entry_rows(view, ranked) if ranked["entry"] in view.entries else []

@@ -215,9 +215,8 @@ def breakdown(view: View, by: str) -> Table:
 def agreement(view: View) -> Table:
     lines: dict[tuple[str, str, str], dict[str, Row]] = {}
     for row in view.agreement:
-        lines.setdefault((row["entry"], row["real_channel"], row["channel"]), {})[row["metric"]] = (
-            row
-        )
+        line = row["entry"], row["real_channel"], row["channel"]
+        lines.setdefault(line, {})[row["metric"]] = row
     rows = []
     for names, found in lines.items():
         count = found["score_gap"]["n_videos"]

@@ -66,7 +66,7 @@ def test_a_video_outside_the_classes_is_shown_but_never_used(tmp_path, capsys):
         "teaser.mp4": (None, None),
         "fake/real/b.mp4": (None, None),
     }
-    assert "2 videos have no place" in capsys.readouterr().err
+    assert "left out 2 videos with no place" in capsys.readouterr().err
 
 
 def test_two_containers_of_one_name_are_two_videos(tmp_path):
@@ -122,7 +122,7 @@ def test_only_our_own_masks_are_exact(tmp_path):
 
 def test_a_folder_that_fits_nothing_is_told_what_would(tmp_path):
     with pytest.raises(
-        OsnbenchError, match=r"(?s)fits no layout \(found 1 video.*ffiw.*real/ and fake/"
+        OsnbenchError, match=r"(?s)fits no layout \(videos found: 1.*ffiw.*real/ and fake/"
     ):
         recognise(touch(tmp_path, "holiday/a.mp4"))
     with pytest.raises(OsnbenchError, match="no dataset folder"):

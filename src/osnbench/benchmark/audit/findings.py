@@ -6,7 +6,7 @@ from osnbench.benchmark.audit.record import Coverage, Cue, DatasetAudit, Finding
 from osnbench.benchmark.audit.shortcuts import COMBINED, SIGNIFICANT
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.layouts.base import FAKE, REAL
-from osnbench.datasets.summary import Summary
+from osnbench.datasets.summary import Summary, counted
 
 _IMBALANCE = 3
 _COVERAGE_GAP = 0.1
@@ -46,10 +46,6 @@ def findings(
     return sorted(found, key=lambda finding: _LEVELS.index(finding.level))
 
 
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
 def _example(videos: VideoSet) -> str:
     ends = videos.videos[0], videos.videos[-1]
     return " and ".join(
@@ -60,14 +56,14 @@ def _example(videos: VideoSet) -> str:
 def _overlaps(overlaps: list[VideoSet]) -> Said:
     for shared in ("bytes", "source clip"):
         if found := [overlap for overlap in overlaps if overlap.shared == shared]:
-            message = f"Two splits hold the same {shared} in {_count(len(found), 'place')}"
+            message = f"Two splits hold the same {shared} in {counted(len(found), 'place')}"
             yield "error", f"{message}, such as {_example(found[0])}."
 
 
 def _look_alikes(alike: list[VideoSet]) -> Said:
     if alike:
         message = (
-            f"Videos in two splits begin with the same picture in {_count(len(alike), 'place')}"
+            f"Videos in two splits begin with the same picture in {counted(len(alike), 'place')}"
         )
         yield "warning", f"{message}, such as {_example(alike[0])}. They may be one recording."
 
@@ -77,10 +73,10 @@ def _duplicates(duplicates: list[VideoSet]) -> Said:
         return {REAL, FAKE} <= {video.label for video in videos.videos}
 
     if both := [videos for videos in duplicates if has_both(videos)]:
-        message = f"The same bytes are labelled both real and fake for {_count(len(both), 'file')}"
+        message = f"The same bytes are labelled both real and fake for {counted(len(both), 'file')}"
         yield "warning", f"{message}, such as {_example(both[0])}."
     if rest := [videos for videos in duplicates if not has_both(videos)]:
-        message = f"The same bytes stand more than once for {_count(len(rest), 'file')}"
+        message = f"The same bytes stand more than once for {counted(len(rest), 'file')}"
         yield "warning", f"{message}, such as {_example(rest[0])}."
 
 
@@ -113,7 +109,7 @@ def _evidence(cues: list[Cue]) -> str:
 
 def _platforms(audit: DatasetAudit) -> Said:
     for found in audit.platform_encoded:
-        videos = _count(found.videos, f"{found.label or 'unlabelled'} video")
+        videos = counted(found.videos, f"{found.label or 'unlabelled'} video")
         message = f"The encoder settings of {found.platform} are already in {videos}"
         yield "warning", f"{message}, such as {found.example}: `original` is not untransmitted."
 
@@ -130,7 +126,7 @@ def _faces(coverage: list[Coverage]) -> Said:
     for row in coverage:
         if row.channel == ORIGINAL and shares[ORIGINAL, row.label] < _LOW_COVERAGE:
             missed = row.videos - row.videos_with_face
-            videos = _count(row.videos, f"{row.label or 'unlabelled'} video")
+            videos = counted(row.videos, f"{row.label or 'unlabelled'} video")
             yield "note", f"No face is found in {missed:,} of {videos}."
 
 
@@ -147,8 +143,8 @@ def _balance(summary: Summary) -> Said:
 
 def _files(summary: Summary) -> Said:
     for reason, count in summary.unusable.items():
-        yield "warning", f"{_count(count, 'video')} cannot be used: {reason}."
+        yield "warning", f"{counted(count, 'video')} cannot be used: {reason}."
     for reason, count in summary.left_out.items():
-        yield "note", f"{_count(count, 'video')} left out: {reason}."
+        yield "note", f"{counted(count, 'video')} left out: {reason}."
     if summary.absent:
-        yield "note", f"{_count(summary.absent, 'listed file')} not on disk, and not counted."
+        yield "note", f"{counted(summary.absent, 'listed file')} not on disk, and not counted."

@@ -35,5 +35,9 @@ def choose_layout(tree: Tree, name: str | None = None) -> Layout:
         if fitting:
             return fitting[0]
     expected = "".join(f"\n  {layout.name}: {layout.expects}" for layout in known.values())
-    found = f"{len(tree.videos)} videos" if tree.videos else "no videos; archives must be unpacked"
-    raise OsnbenchError(f"{tree.root} fits no layout (found {found}). Expected one of:{expected}")
+    found = (
+        f"videos found: {len(tree.videos)}"
+        if tree.videos
+        else "no videos; archives must be unpacked"
+    )
+    raise OsnbenchError(f"{tree.root} fits no layout ({found}). Expected one of:{expected}")
