@@ -1,17 +1,19 @@
 """`osnbench audit`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from osnbench.cli import index as options
 from osnbench.cli.app import AsJson, Jobs, app
+from osnbench.cli.index import DatasetOptions, Seed, with_dataset_options
 from osnbench.core.errors import OsnbenchError
 
 
 @app.command()
+@with_dataset_options
 def audit(
+    options: DatasetOptions,
     roots: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -29,14 +31,7 @@ def audit(
     sample: Annotated[
         int, typer.Option(min=0, help="Videos of each class to find faces in, if none are stored.")
     ] = 12,
-    split: options.Split = "auto",
-    layout: options.LayoutName = None,
-    fake_label: options.FakeLabel = None,
-    compression: options.Compression = None,
-    methods: options.Methods = None,
-    exclude: options.Exclude = None,
-    real_channels: options.RealChannels = None,
-    seed: options.Seed = 0,
+    seed: Seed = 0,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
@@ -49,21 +44,12 @@ def audit(
     roots = list(dict.fromkeys(root.resolve() for root in roots or []))
     if len(roots) == 1 and not workspace and (roots[0] / "params.yaml").is_file():
         workspace = roots.pop()
-    given: dict[str, Any] = {
-        "split": None if split == "auto" else split,
-        "layout": layout,
-        "fake_label": fake_label,
-        "compression": compression,
-        "methods": methods,
-        "exclude": exclude,
-        "real_channels": real_channels,
-    }
     if roots and not workspace:
-        datasets = {default_name(root): options.dataset_settings(root, **given) for root in roots}
+        datasets = {default_name(root): options.settings(root) for root in roots}
         if len(datasets) < len(roots):
             raise OsnbenchError("Two of these folders have one name; register them in a workspace")
         found = audit_folders(datasets, seed, sample, out, jobs)
-    elif roots or seed or any(value is not None for value in given.values()):
+    elif roots or seed or options != DatasetOptions():
         raise OsnbenchError("A workspace takes its datasets and their options from params.yaml")
     else:
         found = audit_workspace(Workspace.containing(workspace or Path()), sample, out, jobs)

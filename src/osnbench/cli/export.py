@@ -44,7 +44,7 @@ def rebuild(
     out: Annotated[Path, typer.Option(help="Folder for the new workspace.")],
     raw: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=FOLDER", help="Your copy of a dataset. Repeat for several."),
+        typer.Option(metavar="NAME=FOLDER", help="Your copy of a dataset. Repeatable."),
     ] = None,
     jobs: Jobs = None,
 ) -> None:

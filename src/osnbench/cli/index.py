@@ -1,7 +1,10 @@
 """`osnbench index`, and the options that describe a dataset."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
@@ -11,69 +14,91 @@ from osnbench.core.errors import OsnbenchError
 if TYPE_CHECKING:
     from osnbench.datasets.settings import DatasetSettings
 
-Split = Annotated[
-    Literal["auto", "test"],
-    typer.Option(help="auto: official splits, or else derived ones. test: every video is test."),
-]
-LayoutName = Annotated[
-    str | None, typer.Option("--layout", help="The layout's name.", show_default="recognised")
-]
-FakeLabel = Annotated[
-    int | None, typer.Option(min=0, max=1, help="The digit that means fake in your own table.")
-]
-Compression = Annotated[
-    list[str] | None, typer.Option(help="Keep only this level, such as c23. Repeats.")
-]
-Methods = Annotated[
-    list[str] | None, typer.Option("--method", help="Keep only this forgery method. Repeats.")
-]
-Exclude = Annotated[
-    list[str] | None, typer.Option(help="Skip a folder, file or pattern under the root. Repeats.")
-]
-Subset = Annotated[
-    int | None, typer.Option(min=1, help="At most this many videos of each class in each split.")
-]
-RealChannels = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--real-channel",
-        metavar="FOLDER=PLATFORM",
-        help="A folder of copies that went through a platform. Repeats.",
-    ),
+Root = Annotated[Path, typer.Argument(help="A dataset's folder, or a table of its videos.")]
+DatasetName = Annotated[
+    str | None, typer.Option(help="The dataset's name.", show_default="the folder's")
 ]
 Seed = Annotated[int, typer.Option(help="Decides derived splits and subsets.")]
 
 
-def dataset_settings(
-    root: Path, real_channels: list[str] | None = None, **options: Any
-) -> "DatasetSettings":
-    """The settings that these options give. One that is None keeps its default."""
-    from osnbench.datasets.settings import DatasetSettings
+class DatasetOptions(NamedTuple):
+    split: Annotated[
+        Literal["auto", "test"],
+        typer.Option(
+            help="auto: official splits, or else derived ones. test: every video is test."
+        ),
+    ] = "auto"
+    layout: Annotated[
+        str | None, typer.Option(help="The layout's name.", show_default="recognised")
+    ] = None
+    fake_label: Annotated[
+        int | None, typer.Option(min=0, max=1, help="The digit that means fake in your own table.")
+    ] = None
+    compression: Annotated[
+        list[str] | None, typer.Option(help="Keep only this level, such as c23. Repeatable.")
+    ] = None
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", help="Keep only this forgery method. Repeatable."),
+    ] = None
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(help="Skip a folder, file or pattern under the root. Repeatable."),
+    ] = None
+    subset: Annotated[
+        int | None,
+        typer.Option(min=1, help="At most this many videos of each class in each split."),
+    ] = None
+    real_channels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--real-channel",
+            metavar="FOLDER=PLATFORM",
+            help="A folder of copies that went through a platform. Repeatable.",
+        ),
+    ] = None
 
-    for pair in real_channels or []:
-        folder, _, platform = pair.rpartition("=")
-        if not folder:
-            raise OsnbenchError(f"--real-channel takes FOLDER=PLATFORM, not {pair!r}")
-        options.setdefault("real_channels", {})[folder] = platform
-    given = {name: value for name, value in options.items() if value is not None}
-    return DatasetSettings.parse({"root": str(root), **given}, "options")
+    def settings(self, root: Path) -> "DatasetSettings":
+        from osnbench.datasets.settings import DatasetSettings
+
+        platforms = {}
+        for pair in self.real_channels or []:
+            folder, _, platform = pair.rpartition("=")
+            if not folder:
+                raise OsnbenchError(f"--real-channel takes FOLDER=PLATFORM, not {pair!r}")
+            platforms[folder] = platform
+        given = {name: value for name, value in self._asdict().items() if value is not None}
+        return DatasetSettings.parse(
+            given | {"root": str(root), "real_channels": platforms}, "options"
+        )
+
+
+def with_dataset_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer an option for each field of the command's `options: DatasetOptions`."""
+
+    @wraps(command)
+    def gather(**given: Any) -> None:
+        options = DatasetOptions(*map(given.pop, DatasetOptions._fields))
+        command(options=options, **given)
+
+    parameters = [
+        each.replace(kind=Parameter.KEYWORD_ONLY)
+        for own in signature(command).parameters.values()
+        for each in (
+            signature(DatasetOptions).parameters.values() if own.name == "options" else [own]
+        )
+    ]
+    vars(gather)["__signature__"] = Signature(parameters)
+    return gather
 
 
 @app.command()
+@with_dataset_options
 def index(
-    root: Annotated[Path, typer.Argument(help="A dataset's folder, or a table of its videos.")],
+    root: Root,
     out: Annotated[Path, typer.Option(help="The manifest to write, FILE.parquet.")],
-    split: Split = "auto",
-    name: Annotated[
-        str | None, typer.Option(help="The dataset's name.", show_default="the folder's")
-    ] = None,
-    layout: LayoutName = None,
-    fake_label: FakeLabel = None,
-    compression: Compression = None,
-    methods: Methods = None,
-    exclude: Exclude = None,
-    subset: Subset = None,
-    real_channels: RealChannels = None,
+    options: DatasetOptions,
+    name: DatasetName = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -81,16 +106,6 @@ def index(
     """Recognise a dataset's layout and write its manifest: labels, pairs, groups and splits."""
     from osnbench.datasets.index import default_name, write_index
 
-    settings = dataset_settings(
-        root,
-        real_channels,
-        split=split,
-        layout=layout,
-        fake_label=fake_label,
-        compression=compression,
-        methods=methods,
-        exclude=exclude,
-        subset=subset,
-    )
-    summary = write_index(name or default_name(root), settings, out, seed=seed, jobs=jobs)
+    name = name or default_name(root)
+    summary = write_index(name, options.settings(root), out, seed=seed, jobs=jobs)
     print(summary.model_dump_json(indent=2) if as_json else "\n".join(summary.lines()))

@@ -13,7 +13,7 @@ from osnbench.cli.app import AsJson, WorkspaceDir, app
 def fetch(
     model: Annotated[
         list[str] | None,
-        typer.Option(help="Also the pretrained weights of this recipe. Repeats."),
+        typer.Option(help="Also the pretrained weights of this recipe. Repeatable."),
     ] = None,
     workspace: WorkspaceDir = Path(),
 ) -> None:

@@ -1,19 +1,11 @@
 """`osnbench score`: a leaderboard from scores that were computed elsewhere."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from osnbench.cli.app import Jobs, app
-
-
-class Split(StrEnum):
-    TEST = "test"
-    VAL = "val"
-    TRAIN = "train"
-    ALL = "all"
 
 
 @app.command()
@@ -28,8 +20,9 @@ def score(
     manifest: Annotated[Path, typer.Option(help="The manifest that `osnbench index` wrote.")],
     out: Annotated[Path, typer.Option(help="Folder for metrics.parquet and the report.")],
     split: Annotated[
-        Split, typer.Option(help="Which of the manifest's videos count.")
-    ] = Split.TEST,
+        Literal["test", "val", "train", "all"],
+        typer.Option(help="Which of the manifest's videos count."),
+    ] = "test",
     jobs: Jobs = None,
 ) -> None:
     """Score any detector's output file against a manifest."""
@@ -40,7 +33,7 @@ def score(
     from osnbench.reports.report import refuse_overwriting, score_and_report
 
     refuse_overwriting([scores, manifest], out)
-    chosen = None if split is Split.ALL else split.value
+    chosen = None if split == "all" else split
     score_and_report(
         answers_from_file(scores, MANIFEST.read(manifest), chosen), ScoreSettings(), out, jobs
     )

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from osnbench.cli import index as dataset
 from osnbench.cli.app import Jobs, WorkspaceDir, app
+from osnbench.cli.index import DatasetName, DatasetOptions, Root, with_dataset_options
 from osnbench.core.errors import OsnbenchError
 
 
@@ -27,34 +27,15 @@ def init(
 
 
 @app.command()
+@with_dataset_options
 def add(
-    root: Annotated[Path, typer.Argument(help="A dataset's folder, or a table of its videos.")],
-    split: dataset.Split = "auto",
-    name: Annotated[str | None, typer.Option(help="By default the folder's name.")] = None,
-    layout: dataset.LayoutName = None,
-    fake_label: dataset.FakeLabel = None,
-    compression: dataset.Compression = None,
-    methods: dataset.Methods = None,
-    exclude: dataset.Exclude = None,
-    subset: dataset.Subset = None,
-    real_channels: dataset.RealChannels = None,
-    workspace: WorkspaceDir = Path(),
+    root: Root, options: DatasetOptions, name: DatasetName = None, workspace: WorkspaceDir = Path()
 ) -> None:
     """Register a dataset in the workspace's params.yaml."""
     from osnbench.pipeline.setup import add_dataset
     from osnbench.pipeline.workspace import Workspace
 
-    settings = dataset.dataset_settings(
-        root.resolve(),
-        real_channels,
-        split=split,
-        layout=layout,
-        fake_label=fake_label,
-        compression=compression,
-        methods=methods,
-        exclude=exclude,
-        subset=subset,
-    )
+    settings = options.settings(root.resolve())
     print(f"Added {add_dataset(Workspace.containing(workspace), settings, name)}")
 
 
