@@ -56,6 +56,12 @@ def test_a_spreadsheets_encodings_give_the_same_names(tmp_path_factory, encoding
     assert read(path)["video_id"].tolist() == [f"{name}.mp4" for name in names]
 
 
+@pytest.mark.parametrize("name", ["ودa_ييدو", "โ", "€×€0"])  # noqa: RUF001
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    path = write(tmp_path / "t.csv", f"video_id,score\r\n{name}.mp4,0.5\r\n")
+    assert pairs(path) == [(f"{name}.mp4", 0.5)]
+
+
 @given(
     table=st.lists(
         st.tuples(
@@ -78,6 +84,8 @@ def test_what_the_csv_module_writes_comes_back_exactly(tmp_path_factory, table, 
     [
         lambda frame, path: frame.to_json(path, orient="records"),
         lambda frame, path: frame.to_json(path, orient="records", lines=True),
+        lambda frame, path: frame.to_json(path, orient="records", lines=True, indent=2),
+        lambda frame, path: frame.to_json(path, orient="records", indent=2),
         lambda frame, path: frame.to_json(path),
         lambda frame, path: frame.to_json(path, orient="index"),
         lambda frame, path: frame.set_index("video_id").to_json(path, orient="index"),

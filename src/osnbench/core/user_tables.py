@@ -22,10 +22,13 @@ Rows = Iterable[tuple[int, Sequence[Any]]]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = ",;\t| "
 _LINES_ABOVE_HEADER = 50
 _NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL", "None", "-", "\\N"}
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average):?", re.IGNORECASE)
+# In JSON Lines, which pandas and `datasets` also save as .json. It cannot occur in JSON.
+_BETWEEN_OBJECTS = re.compile(r"(?<=\})(?=[^\S\n]*\n\s*\{)")
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 
 
@@ -84,16 +87,21 @@ def read_user_table(
 
 def read_text(path: Path) -> str:
     """A text file in any encoding that a spreadsheet or Windows saves."""
-    match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10
-    ).best()
-    if match is None:
+    readings = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10
+    )
+    if not readings:
         raise OsnbenchError(f"{path} is not text in a known encoding; save it as UTF-8")
-    return str(match)
+    # Not its `best`, which goes by looks and takes some Arabic or Thai UTF-8 for Windows-1252.
+    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))
 
 
 def read_json(path: Path) -> Any:
-    """JSON, or JSON Lines as a list. Numbers stay text, as they were written."""
+    return _parse_json(read_text(path), path)
+
+
+def _parse_json(text: str, path: Path) -> Any:
+    """Numbers stay text, as they were written."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record: dict[str, Any] = {}
@@ -102,21 +110,12 @@ def read_json(path: Path) -> Any:
                 raise OsnbenchError(f"{path} gives {key!r} two different values")
         return record
 
-    decoder = json.JSONDecoder(
-        object_pairs_hook=unique, parse_int=str, parse_float=str, parse_constant=str
-    )
-    text = read_text(path)
-    values: list[Any] = []
-    end = len(text) - len(text.lstrip())
     try:
-        while not values or end < len(text):
-            value, end = decoder.raw_decode(text, end)
-            values.append(value)
-            while text[end : end + 1].isspace():
-                end += 1
+        return json.loads(
+            text, object_pairs_hook=unique, parse_int=str, parse_float=str, parse_constant=str
+        )
     except (json.JSONDecodeError, RecursionError) as error:
         raise OsnbenchError(f"{path} is not valid JSON: {error}") from None
-    return values[0] if len(values) == 1 else values
 
 
 def _plain(header: str) -> str:
@@ -171,7 +170,8 @@ def _parquet_rows(path: Path) -> tuple[list[str], Rows]:
 
 
 def _json_rows(path: Path, required: Columns, names: list[str]) -> tuple[list[str], Rows]:
-    records = _json_records(read_json(path), required, names)
+    text, is_lines = _BETWEEN_OBJECTS.subn(",", read_text(path))
+    records = _json_records(_parse_json(f"[{text}]" if is_lines else text, path), required, names)
     if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
         raise MissingColumnsError(f"{path} must hold a list of objects with {', '.join(required)}")
     # Keys may be spelled differently from one object to the next.
