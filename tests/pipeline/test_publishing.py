@@ -290,3 +290,24 @@ def test_dvc_compares_the_metrics_and_draws_the_plots(own_workspace):
 
 def test_cluster_settings_are_not_published(export):
     assert "workers" not in json.loads((export / EXPORT_FILE).read_text())["params"]
+
+
+def test_an_export_read_as_a_dataset_knows_its_people_so_folds_keep_them_apart(export, workspace):
+    before = MANIFEST.read(workspace.manifest).query("dataset == 'gated'")
+    after = index(export / "data/gated", raw=str(workspace.root.parent / "gated"))
+    assert list(map(list, after["people"])) == list(map(list, before["people"]))
+    assert ["01", "02"] in list(map(list, after["people"]))
+
+
+def test_a_copy_of_a_gated_video_stays_out_even_if_that_is_in_no_split(workspace, tmp_path):
+    fake = next((workspace.root.parent / "gated").rglob("01_02__*"))
+    gated = shutil.copytree(workspace.root.parent / "gated", tmp_path / "gated")
+    (gated / "stray.mp4").write_bytes(fake.read_bytes() + b"\0")
+    (mine := tmp_path / "mine/real").mkdir(parents=True)
+    shutil.copy(gated / "stray.mp4", mine)
+    declared = {"split": "test", "licence": "MIT", "shareable": True}
+    datasets = {name: {"root": str(tmp_path / name), **declared} for name in ("gated", "mine")}
+    params = {"datasets": datasets, "channels": [], "protocol": "frames1", "models": {}}
+    (own := init_workspace(tmp_path / "workspace")).params_file.write_text(json.dumps(params))
+    _, exported = export_workspace(own, tmp_path / "out", jobs=1).datasets
+    assert "holds footage" in exported.withheld

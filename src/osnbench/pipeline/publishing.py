@@ -13,6 +13,7 @@ from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import write_text
 from osnbench.core.schemas.export import EXPORT_FILE, Export, ExportedDataset
+from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.core.schemas.results import PREDICTIONS
 from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.core.settings import read_yaml, unknown_name
@@ -139,9 +140,13 @@ def _describe(workspace: Workspace, contents: Contents) -> Export:
         raise OsnbenchError("No video is in a split, so there is nothing to export")
     refuse_paths_as_ids(manifest)
     layouts = manifest.groupby("dataset")["layout"].first()
+    # From every row: a gated video that is in no split may still have been copied or forged.
+    reasons = reasons_to_withhold(
+        MANIFEST.read(workspace.manifest), params.datasets, workspace.root
+    )
     datasets = []
-    for name, reason in reasons_to_withhold(manifest, params.datasets, workspace.root).items():
-        settings = params.datasets[name]
+    for name in manifest["dataset"].unique():
+        settings, reason = params.datasets[name], reasons[name]
         if reason and settings.shareable:
             warn(f"{name} is declared shareable, but goes out with no pictures: {reason}")
         datasets.append(
@@ -179,8 +184,8 @@ def _intact_export(folder: Path) -> Export:
     export = Export.read(folder / EXPORT_FILE)
     if damaged := damaged_files(folder, export):
         raise OsnbenchError(
-            f"{len(damaged)} files of {folder} are missing or differ from their checksums, such "
-            f"as {damaged[0]}; download the export again"
+            f"Files of {folder} are missing or differ from their checksums, such as {damaged[0]} "
+            f"({len(damaged)} in all); download the export again"
         )
     return export
 

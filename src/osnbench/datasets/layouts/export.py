@@ -62,6 +62,7 @@ def _entry(row: dict[str, Any], find: Finder, prefix: str) -> Entry | None:
     video.channel = None if row["channel"] == ORIGINAL else row["channel"]
     mask = file(row["mask_path"], row["mask_sha256"])
     known = {name: row[name] for name in _KEPT} | {n: row[n] and prefix + row[n] for n in _IDS}
+    known["people"] = tuple(prefix + person for person in row["people"] or ())
     return Entry(video, mask=mask, mask_kind=row["mask_kind"] if mask else None, **known)
 
 
