@@ -86,6 +86,9 @@ def test_what_the_csv_module_writes_comes_back_exactly(tmp_path_factory, table, 
         lambda frame, path: frame.to_json(path, orient="records", lines=True),
         lambda frame, path: frame.to_json(path, orient="records", lines=True, indent=2),
         lambda frame, path: frame.to_json(path, orient="records", indent=2),
+        lambda frame, path: write(
+            path, frame.to_json(orient="records", lines=True).replace("\n", "\r")
+        ),
         lambda frame, path: frame.to_json(path),
         lambda frame, path: frame.to_json(path, orient="index"),
         lambda frame, path: frame.set_index("video_id").to_json(path, orient="index"),

@@ -28,7 +28,7 @@ _LINES_ABOVE_HEADER = 50
 _NO_VALUE = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL", "None", "-", "\\N"}
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average):?", re.IGNORECASE)
 # In JSON Lines, which pandas and `datasets` also save as .json. It cannot occur in JSON.
-_BETWEEN_OBJECTS = re.compile(r"(?<=\})(?=[^\S\n]*\n\s*\{)")
+_BETWEEN_OBJECTS = re.compile(r"(?<=\})(?=[ \t]*[\r\n]\s*\{)")
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 
 
