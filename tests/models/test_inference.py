@@ -12,6 +12,7 @@ from osnbench.models.inference import WinogradBlocks, speed_up_hrnets
 from osnbench.models.networks.layers.hrnet import FinestBranch
 from osnbench.models.recipe import load_recipe, recipe_names
 from osnbench.models.trained import build_network, load_trained
+from osnbench.models.winograd import Canvas, Layer
 
 WITH_HRNET = [
     name
@@ -56,6 +57,16 @@ def test_blocks_equal_torchs_at_any_size(count, channels, height, width, bottlen
     assert torch.equal(maps, given_maps)
 
 
+@given(st.integers(1, 3), st.integers(1, 9), st.integers(1, 9), st.integers(1, 70))
+@torch.no_grad()
+def test_a_convolution_equals_torchs_at_any_widths(count, inputs, outputs, side):
+    torch.manual_seed(0)
+    layer, maps = nn.Conv2d(inputs, outputs, 3, padding=1), torch.randn(count, inputs, side, side)
+    canvas = Canvas(maps)
+    output = canvas.tensor(canvas.convolve(Layer.of(layer), canvas.input, "output"))
+    torch.testing.assert_close(output, layer(maps).relu(), atol=3e-5, rtol=0)
+
+
 def _distinct_hrnets():
     """The first recipe with each arrangement of them; the others differ only in their input."""
     by_network = {load_recipe(name).network.model_dump_json(): name for name in WITH_HRNET[::-1]}
@@ -64,7 +75,8 @@ def _distinct_hrnets():
 
 @pytest.mark.parametrize("name", _distinct_hrnets())
 @torch.no_grad()
-def test_a_recipes_network_answers_as_before(name):
+def test_a_recipes_network_answers_as_before(name, monkeypatch):
+    monkeypatch.setattr("osnbench.models.inference._PIXELS_IN_THE_STEM", 2 * 96**2)
     torch.manual_seed(0)
     network = build_network(load_recipe(name, {"input": {"size": 96}}), pretrained=False)
     batch = {"images": torch.rand(3, 1, 3, 96, 96), "motion": torch.randn(3, 1, 2, 96, 96)}
