@@ -268,3 +268,14 @@ def test_a_datasets_compression_levels_count_once_in_the_mean():
     blind = simulate({"m": 0}, {"original": 1}, dataset="blind").assign(score=0.5)
     overall = scored(pd.concat([*levels, blind], ignore_index=True)).overall
     assert one(overall, metric="auc")["value"] == pytest.approx((1 + 0.5) / 2)
+
+
+def test_a_face_that_only_a_shrunken_copy_shows_has_no_size():
+    sizes = {"original": [300, 300, None], "whatsapp": [100, 100, 100]}
+    rows = [
+        row | {"face_px": size}
+        for channel, of_channel in sizes.items()
+        for row, size in zip(listed([*PAIR, PAIR[1]], channel=channel), of_channel, strict=True)
+    ]
+    parts = scored(rows).breakdown.query("by == 'face_size'")
+    assert set(zip(parts["part"], parts["n_videos"], strict=True)) == {("256 px or more", 2)}

@@ -87,6 +87,7 @@ def labelled_answers(predictions: pd.DataFrame) -> pd.DataFrame:
     )
     # Facts of a video come from its original: each channel is then judged on the same parts.
     videos = rows.sort_values("channel", key=lambda name: name != ORIGINAL, kind="stable")
+    videos["face_px"] = videos["face_px"].where(videos["channel"] == ORIGINAL)
     videos = videos.groupby(_VIDEO, as_index=False)[
         ["group", "label", "compression", "face_px"]
     ].first()

@@ -9,7 +9,7 @@ LOW_FALSE_POSITIVE_RATE = 0.01
 
 # Raise the version whenever the same answers would give another figure.
 RULES = {
-    "version": 1,
+    "version": 2,
     "failure": f"counts as {UNDECIDED} and is never called fake",
     "decision": "fake if the score is above the threshold",
     "interval": "95%, from a bootstrap over groups",
