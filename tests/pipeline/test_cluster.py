@@ -88,12 +88,16 @@ def test_a_scheduler_that_goes_away_ends_in_a_message(tmp_path):
         results_on({"scheduler": doomed.scheduler_address}, work, range(20))
 
 
-def test_an_unreachable_scheduler_is_named():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_unreachable_or_silent_scheduler_is_named(monkeypatch, accepts):
+    monkeypatch.setattr("osnbench.core.cluster._CONNECT_TIMEOUT_S", 1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if accepts:
+            silent.listen()
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
 
-        with pytest.raises(OsnbenchError, match="Could not reach the cluster"):
+        with pytest.raises(OsnbenchError, match=f"Could not reach the cluster at {address}"):
             results_on({"scheduler": address}, abs, [1])
 
 

@@ -15,6 +15,12 @@ from osnbench.core.pool import ClusterGoneError, Pool, SlurmSettings, WorkerSett
 _CONNECT_TIMEOUT_S = 10
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        # Dask's own timeout does not cover an address that accepts and then stays silent.
+        super().start(callback_timeout=2 * _CONNECT_TIMEOUT_S, **options)
+
+
 def connect(settings: WorkerSettings, shared_dir: Path | None, stack: ExitStack) -> Pool:
     try:
         target = (
@@ -22,9 +28,10 @@ def connect(settings: WorkerSettings, shared_dir: Path | None, stack: ExitStack)
             if settings.slurm
             else settings.scheduler
         )
-        client = stack.enter_context(Client(target, timeout=_CONNECT_TIMEOUT_S))
+        client = stack.enter_context(_Client(target, timeout=_CONNECT_TIMEOUT_S))
     except (OSError, RuntimeError, TypeError, ValueError) as error:
-        raise OsnbenchError(f"Could not reach the cluster: {error}") from None
+        where = settings.scheduler or "Slurm"
+        raise OsnbenchError(f"Could not reach the cluster at {where}: {error}") from None
 
     def size() -> int:
         if client.status != "running":
