@@ -1,10 +1,10 @@
-"""Face extraction against DeepfakeBench's recipe, in CPU time. Needs the `speed` extra (dlib).
+"""Faces with landmarks and masks against DeepfakeBench's recipe, in CPU time.
 
-python speed/extraction.py VIDEO... [--protocol frames32] [--channels]
+python speed/extraction.py VIDEO... [--protocol NAME...] [--channels] [--masks file|derived|none]
 
-The baseline is written from a description of that recipe: decode every frame, run dlib's HOG
-detector with one upsampling on 32 of them, crop the largest face to 256 px, detect again in the
-crop, and save a PNG. It leaves out the landmark model, which favours the baseline.
+Each video is taken for a fake and gets a mask video that covers its faces. For `derived`, the video
+is the source of a copy with tinted faces instead. osnbench's time for a video is the difference
+between a run on one copy and a run on several, divided by the further copies.
 """
 
 import argparse
@@ -16,37 +16,64 @@ from tempfile import TemporaryDirectory
 
 import av
 import cv2
-import dlib
+import deepfakebench
 import numpy as np
 from clock import cpu_seconds
 from transcode import CHANNELS, run_ffmpeg
 
 from osnbench.core.schemas.faces import EXTRACTIONS
-from osnbench.transforms.images import crop
-
-FRAMES = 32
-
-
-def baseline(video: Path, out: Path, found: list[int]) -> None:
-    detect = dlib.get_frontal_face_detector()
-    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    count = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    wanted = set(np.linspace(0, count - 1, FRAMES, dtype=int))
-    for index in range(count):
-        is_read, frame = capture.read()
-        if is_read and index in wanted and (faces := detect(frame[..., ::-1].copy(), 1)):
-            face = max(faces, key=lambda box: box.area())
-            x, y, half = face.center().x, face.center().y, round(0.65 * face.width())
-            cropped = cv2.resize(crop(frame, (x - half, y - half, x + half, y + half)), (256, 256))
-            if detect(cropped[..., ::-1].copy(), 1):
-                cv2.imwrite(str(out / f"{index}.png"), cropped)
-                found.append(index)
+from osnbench.media.decode import read_frames
+from osnbench.media.encode import VideoWriter
+from osnbench.media.probe import probe
+from osnbench.transforms.faces.finder import shared_finder
+from osnbench.transforms.faces.tracking import track_frames
 
 
-def baseline_in_channels(video: Path, out: Path, found: list[int]) -> None:
-    run_ffmpeg(video, out)
-    for path in (video, *(out / f"{channel.name}.mp4" for channel in CHANNELS)):
-        baseline(path, out, found)
+def osnbench(*arguments: object, cwd: Path | None = None) -> None:
+    command = [sys.executable, "-m", "osnbench", *map(str, arguments)]
+    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
+
+
+def through_command(dataset: Path, out: Path, protocol: str, channels: list[str]) -> Path:
+    options = [f"--channel={name}" for name in channels]
+    osnbench("faces", dataset, "--out", out, "--protocol", protocol, "--jobs", 1, *options)
+    return out
+
+
+def through_dvc(dataset: Path, out: Path, protocol: str, channels: list[str]) -> Path:
+    osnbench("init", out)
+    (out / "params.yaml").write_text(
+        f"datasets: {{clips: {{root: {dataset}}}}}\nprotocol: {protocol}\nchannels: {channels}\n"
+    )
+    osnbench("run", "--until", "motion", "--jobs", 1, cwd=out)
+    return out / "data"
+
+
+def mark_faces(video: Path, out: Path, tint: bool) -> Path:
+    """Writes the mask of the video's faces, or the video with those faces tinted."""
+    with VideoWriter(out, probe(video).rate, crf=23) as writer:
+        for picture, faces in track_frames(read_frames(video), shared_finder()):
+            mask = np.zeros(picture.shape[:2], np.uint8)
+            for face in faces.values():
+                cv2.fillConvexPoly(mask, cv2.convexHull(face.landmarks.astype(np.int32)), 255)
+            writer.write(cv2.add(picture, (24, 0, 0), picture, mask) if tint else mask)
+    return out
+
+
+def write_dataset(
+    folder: Path, copies: int, fake: Path, mask: Path | None, source: Path | None
+) -> Path:
+    folder.mkdir()
+    rows = ["path,label,split,mask,source_video"]
+    if source:
+        rows.append(f"{source},real,test,,")
+    for number in range(copies):
+        # An empty box at the end gives each copy its own hash, so that none shares work.
+        content = fake.read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4)
+        (folder / f"{number}.mp4").write_bytes(content)
+        rows.append(f"{number}.mp4,fake,test,{mask or ''},{source or ''}")
+    (folder / "videos.csv").write_text("\n".join(rows))
+    return folder
 
 
 def bare_decode(video: Path) -> None:
@@ -56,59 +83,53 @@ def bare_decode(video: Path) -> None:
             pass
 
 
-def command(videos: list[Path], out: Path, options: list[str]) -> None:
-    arguments = ["faces", *videos, "--out", out, "--jobs", "1", *options]
-    subprocess.run([sys.executable, "-m", "osnbench", *arguments], check=True, capture_output=True)
+def measure(video: Path, scratch: Path, given: argparse.Namespace) -> None:
+    source = video if given.masks == "derived" else None
+    fake = mark_faces(video, scratch / "fake.mp4", tint=True) if source else video
+    mask = mark_faces(video, scratch / "mask.mp4", tint=False) if given.masks == "file" else None
+    channels = [channel.name for channel in CHANNELS] if given.channels else []
+    found = []
 
+    def baseline() -> None:
+        if channels:
+            run_ffmpeg(fake, scratch)
+        for path in (fake, *(scratch / f"{name}.mp4" for name in channels)):
+            found.append(deepfakebench.extract(path, mask, scratch))
 
-def workspace(videos: list[Path], root: Path, protocol: str, channels: list[str]) -> float:
-    """`dvc repro` as far as the motion stage."""
-    osnbench = partial(subprocess.run, check=True, capture_output=True)
-    osnbench([sys.executable, "-m", "osnbench", "init", root])
-    (root / "videos.csv").write_text("path,label\n" + "".join(f"{path},real\n" for path in videos))
-    (root / "params.yaml").write_text(
-        f"datasets: {{clips: {{root: videos.csv, split: test}}}}\n"
-        f"protocol: {protocol}\nchannels: {channels}\n"
-    )
-    run = [sys.executable, "-m", "osnbench", "run", "--until", "motion", "--jobs", "1"]
-    return cpu_seconds(lambda: osnbench(run, cwd=root))
-
-
-def measure(video: Path, scratch: Path, protocol: str, channels: list[str]) -> float:
-    """Print one video's figures and return the baseline's time."""
-    options = ["--protocol", protocol, *(f"--channel={name}" for name in channels)]
-    found: list[int] = []
-    theirs = cpu_seconds(
-        lambda: (baseline_in_channels if channels else baseline)(video, scratch, found)
-    )
-    # A second name for the video costs the same work again, without the start-up.
-    (twin := scratch / f"twin{video.suffix}").write_bytes(video.read_bytes() + b"\0")
-    one = cpu_seconds(lambda: command([video], scratch / "one", options))
-    further = cpu_seconds(lambda: command([video, twin], scratch / "two", options)) - one
-    table = EXTRACTIONS.read(scratch / "one" / "extractions.parquet")
+    theirs, decode = cpu_seconds(baseline), cpu_seconds(partial(bare_decode, fake))
+    info = probe(fake)
     print(
-        f"{video.name}: baseline {theirs:.1f} s, faces in {len(found)} frames; "
-        f"osnbench {further:.2f} s a video (+{one - further:.1f} s to start), faces in "
-        f"{table['n_frames_with_face'].sum()} of {table['n_frames'].sum()}; "
-        f"{theirs / further:.1f}x less; "
-        f"{further / cpu_seconds(lambda: bare_decode(video)):.2f}x a bare decode",
-        flush=True,
+        f"{video.name} ({info.width}x{info.height}, {info.n_frames} frames): baseline "
+        f"{theirs:.1f} s, faces in {sum(found)} frames; a bare decode {decode:.2f} s"
     )
-    return theirs
+    counts = 1, 1 + given.copies
+    datasets = [write_dataset(scratch / f"{n}", n, fake, mask, source) for n in counts]
+    for protocol in given.protocol:
+        for interface in (through_command, through_dvc):
+            seconds, outs = [], []
+            for dataset in datasets:
+                out = scratch / f"{dataset.name}-{protocol}-{interface.__name__}"
+                run = partial(interface, dataset, out, protocol, channels)
+                seconds.append(cpu_seconds(lambda run=run, outs=outs: outs.append(run())))
+            ours = (seconds[1] - seconds[0]) / given.copies
+            table = EXTRACTIONS.read(outs[0] / "extractions.parquet").query("label == 'fake'")
+            print(
+                f"  {protocol} {interface.__name__}: {ours:.2f} s a video, {theirs / ours:.1f}x "
+                f"less, {ours / decode:.2f}x a decode; {seconds[0] - ours:.1f} s to start; faces "
+                f"in {table['n_frames_with_face'].sum()} frames; masks {set(table['mask_kind'])}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", nargs="+", type=lambda text: Path(text).resolve())
-    parser.add_argument("--protocol", default="frames32")
+    parser.add_argument("--protocol", nargs="+", default=["clips4x8", "frames32"])
     parser.add_argument("--channels", action="store_true", help="also the four platforms")
-    given = parser.parse_args()
+    parser.add_argument("--masks", choices=["file", "derived", "none"], default="file")
+    parser.add_argument("--copies", type=int, default=6, help="further copies of each video")
+    arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    names = [channel.name for channel in CHANNELS] if given.channels else []
-    total = 0.0
-    for path in given.videos:
+    for path in arguments.videos:
         with TemporaryDirectory() as folder:
-            total += measure(path, Path(folder), given.protocol, names)
-    with TemporaryDirectory() as folder:
-        ours = workspace(given.videos, Path(folder), given.protocol, names)
-    print(f"All through dvc repro, start-up included: {ours:.1f} s; {total / ours:.1f}x less")
+            measure(path, Path(folder), arguments)
