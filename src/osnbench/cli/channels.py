@@ -24,7 +24,7 @@ _OWN_PROFILES = Path("channels")
 
 @app.command()
 def transcode(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Video files.")],
     channel: Annotated[
         list[str], typer.Option("--channel", "-c", help="A profile, chain or sweep. Repeatable.")
     ],
@@ -55,7 +55,7 @@ def transcode(
 def list_channels(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="Show these in full, with their evidence."),
+        typer.Argument(metavar="NAME", help="Show these in full, with their evidence."),
     ] = None,
     like: Annotated[
         Path | None, typer.Option(metavar="VIDEO", help="Give the ffmpeg command for this video.")

@@ -15,7 +15,7 @@ _FAILURES_SHOWN = 20
 @app.command()
 def faces(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Videos, or a dataset's folder.")
+        list[Path], typer.Argument(metavar="PATH", help="Videos, or a dataset's folder.")
     ],
     out: Annotated[Path, typer.Option(help="Gets faces/*.parquet and its companion tables.")],
     channel: Annotated[

@@ -21,6 +21,11 @@ class Records:
         row = self._connection.execute("SELECT value FROM records WHERE key = ?", [key]).fetchone()
         return json.loads(row[0]) if row else None
 
+    def __getitem__(self, key: str) -> Any:
+        if (value := self.get(key)) is None:
+            raise KeyError(key)
+        return value
+
     def __contains__(self, key: str) -> bool:
         found = self._connection.execute("SELECT 1 FROM records WHERE key = ?", [key])
         return found.fetchone() is not None

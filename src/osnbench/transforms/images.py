@@ -31,11 +31,11 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=interpolation)
 
 
-def shrink_quickly(image: Pixels, width: int, height: int) -> np.ndarray:
-    """Several times as fast as `resize`, with a little aliasing. For pictures that are not kept."""
-    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+def halved_towards(image: Pixels, width: int) -> np.ndarray:
+    """Halved for as long as it stays this wide, which makes a `resize` that follows far quicker."""
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2:
         image = halved(image)
-    return cv2.resize(image[:, :], (width, height))
+    return image[:, :]
 
 
 def encode_png(image: np.ndarray) -> bytes:

@@ -76,13 +76,14 @@ class _Extraction:
         for video, views in self._views():
             carried = {column: video.row[column] for column in _CARRIED_OVER}
             for view in views:
+                outcome: Row
                 if reason := self.failures.get(view.key):
                     # A key of its own, so that nothing made from a failure outlives a good retry.
                     outcome = {"key": content_key(view.key, reason), "status": reason}
                     outcome |= dict.fromkeys(["n_frames", "n_frames_with_face", "n_tracks"], 0)
                 else:
                     partition = "{dataset}-{channel}-{protocol}".format(**view.identity)
-                    outcome = {"key": view.key, "shard": partition} | self.summaries.get(view.key)
+                    outcome = {"key": view.key, "shard": partition} | self.summaries[view.key]
                 yield view.identity | carried | outcome
 
     def _views(self, only: set[str] | None = None) -> Iterator[tuple[PlannedVideo, list[View]]]:

@@ -11,9 +11,9 @@ from osnbench.datasets.masks.difference import face_centre, mark_changed_face
 from osnbench.datasets.masks.frame_mask import FrameMask, fit_to_frame
 from osnbench.media.decode import FrameReader, read_frames
 from osnbench.media.probe import VideoInfo, probe
-from osnbench.media.yuv import Pixels, halved
+from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces import Face
-from osnbench.transforms.images import resize
+from osnbench.transforms.images import halved_towards, resize
 
 _THUMBNAIL_WIDTH = 160
 _CLEAR_DIFFERENCE = 14  # grey levels in the thumbnail
@@ -79,9 +79,7 @@ def derive_masks(
 
 
 def _thumbnail(image: Pixels) -> np.ndarray:
-    while image.shape[1] >= 4 * _THUMBNAIL_WIDTH and image.shape[0] >= 2:
-        image = halved(image)
-    grey = cv2.cvtColor(image[:, :], cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(halved_towards(image, _THUMBNAIL_WIDTH), cv2.COLOR_RGB2GRAY)
     height = max(round(_THUMBNAIL_WIDTH * grey.shape[0] / grey.shape[1]), 1)
     return resize(grey, _THUMBNAIL_WIDTH, height).astype(np.float32)
 

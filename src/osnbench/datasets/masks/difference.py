@@ -5,7 +5,7 @@ import numpy as np
 
 from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces import Face
-from osnbench.transforms.images import crop, resize
+from osnbench.transforms.images import crop, halved_towards, resize
 
 _WINDOW = 2.2  # face sides
 _WORK_SIZE = 176  # of the window; shrinking averages compression noise away
@@ -26,12 +26,14 @@ def mark_changed_face(fake: Pixels, source: Pixels, face: Face, mask: np.ndarray
     x0, y0 = (centre - side / 2).round().astype(int)
     box = (x0, y0, x0 + side, y0 + side)
     size = min(side, _WORK_SIZE)
-    ours, theirs = (resize(crop(image, box), size, size) for image in (fake, source))
+    ours, theirs = (
+        resize(halved_towards(crop(image, box), size), size, size) for image in (fake, source)
+    )
     change = _change(ours, theirs)
 
     y, x = np.indices((size, size))
     zone = np.hypot(x - size / 2, y - size / 2) < _ZONE_RADIUS / _WINDOW * size
-    around = ~zone & theirs.any(axis=2)
+    around = ~zone & (cv2.inRange(theirs, (0,) * 3, (0,) * 3) == 0)  # black is beyond the frame
     noise = max(np.percentile(change[around], 90) if around.any() else 0, _NOISE_FLOOR)
 
     sure = zone & (change > _SURELY_CHANGED_AT * noise)

@@ -45,9 +45,7 @@ class Transcodes:
     def record(self, sha256: str, channel: Channel) -> Record:
         """Of a transcode that `ensure` was asked for. Its `status` says whether there is a file."""
         key = _key(sha256, channel)
-        record = self._failures.get(key) or self._records.get(key)
-        assert record
-        return record
+        return self._failures.get(key) or self._records[key]
 
     def _is_whole(self, sha256: str, channel: Channel) -> bool:
         path = transcode_path(self.store, sha256, channel)

@@ -9,7 +9,7 @@ from osnbench.media.yuv import Pixels
 from osnbench.transforms.faces.litert import INPUT_SIZE, Network, exposed
 from osnbench.transforms.faces.region import Proposal, Region
 from osnbench.transforms.faces.weights import BLAZEFACE
-from osnbench.transforms.images import shrink_quickly
+from osnbench.transforms.images import halved_towards
 
 _TILE_SHARES = (0.3, 0.55, 1.0)  # of the frame's long side
 _TILE_STEP = 0.8 * INPUT_SIZE
@@ -71,7 +71,8 @@ def _tiles(image: Pixels, shares: Sequence[float]) -> Iterator[tuple[np.ndarray,
         if scale > 1 and share < 1:
             continue
         scale = min(_snapped(scale, length) for length in (height, width))
-        image = shrink_quickly(image, max(round(width * scale), 1), max(round(height * scale), 1))
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        image = cv2.resize(halved_towards(image, size[0]), size)
         padding = [(0, max(INPUT_SIZE - length, 0)) for length in image.shape[:2]]
         padded = np.pad(image, [*padding, (0, 0)])
         for top in _corners(padded.shape[0]):
