@@ -73,3 +73,14 @@ def test_objects_whose_weights_are_unknown_are_never_taken_for_one_model(workspa
     rows = ROWS[ROWS["model"] == "a"]
     merged = merge_answers([workspace(name, rows, weights=None) for name in ("one", "two")])
     assert set(merged.predictions["model"]) == {"a@one", "a@two"}
+
+
+@pytest.mark.parametrize("other", ["0.1.0", "0.2.0"])
+def test_results_of_two_releases_merge_with_a_warning(workspace, capsys, other):
+    folders = [
+        workspace(name, ROWS[ROWS["model"] == name], packages={"osnbench": release})
+        for name, release in (("a", "0.1.0"), ("b", other))
+    ]
+
+    assert set(merge_answers(folders).predictions["model"]) == {"a", "b"}
+    assert ("osnbench 0.1.0 and 0.2.0" in capsys.readouterr().err) == (other == "0.2.0")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from osnbench.benchmark.answers import Answers
 from osnbench.benchmark.provenance import describe_datasets
-from osnbench.core.console import warn
+from osnbench.core.console import counted, warn
 from osnbench.core.errors import OK, OsnbenchError
 from osnbench.core.files import sha256_of
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
@@ -17,7 +17,6 @@ from osnbench.core.schemas.results import PREDICTIONS
 from osnbench.core.settings import unknown_name
 from osnbench.core.tables import records
 from osnbench.core.user_tables import read_user_table
-from osnbench.datasets.summary import counted
 
 _KEY = ["dataset", "video_id", "channel"]
 _REQUIRED = {

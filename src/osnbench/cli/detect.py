@@ -51,7 +51,7 @@ def detect(
     jobs: Jobs = None,
 ) -> None:
     """Score each face in your own videos, as they are and after simulated platforms."""
-    from osnbench.datasets.summary import counted
+    from osnbench.core.console import counted
     from osnbench.pipeline.detection.files import detect_files, find_channels
     from osnbench.pipeline.detection.models import find_models
     from osnbench.pipeline.detection.text import print_detections

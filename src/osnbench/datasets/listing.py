@@ -4,6 +4,7 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from osnbench.core.console import counted
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
 from osnbench.datasets.layouts import choose_layout
@@ -14,7 +15,6 @@ from osnbench.datasets.layouts.platforms import find_copies
 from osnbench.datasets.layouts.tree import File, Tree, composed
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.datasets.splits import assign_splits, take_subset
-from osnbench.datasets.summary import counted
 
 _STRAY = "has no place in the layout"
 

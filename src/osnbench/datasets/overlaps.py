@@ -5,10 +5,10 @@ from typing import Literal
 
 import pandas as pd
 
+from osnbench.core.console import counted
 from osnbench.core.errors import OsnbenchError
 from osnbench.datasets.layouts.base import SPLITS
 from osnbench.datasets.splits import DERIVED, OFFICIAL
-from osnbench.datasets.summary import counted
 
 Shared = Literal["bytes", "source clip"]
 

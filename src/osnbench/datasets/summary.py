@@ -3,13 +3,10 @@
 import pandas as pd
 from pydantic import BaseModel
 
+from osnbench.core.console import counted
 from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.layouts.base import FAKE, REAL, SPLITS
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class SplitCount(BaseModel):

@@ -7,7 +7,7 @@ from osnbench.benchmark.audit.checks import audit, audit_with_sample
 from osnbench.benchmark.audit.record import Audit
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
-from osnbench.datasets.extraction import FaceSettings
+from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.file_facts import user_store
 from osnbench.datasets.index import Index, index_datasets
 from osnbench.datasets.settings import DatasetSettings

@@ -11,8 +11,8 @@ from pathlib import Path
 import loky
 import numpy as np
 
+from osnbench.core.console import counted
 from osnbench.core.errors import OsnbenchError
-from osnbench.datasets.summary import counted
 from osnbench.pipeline.workspace import Workspace
 
 

@@ -21,8 +21,8 @@ from osnbench.core.console import warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
-from osnbench.datasets.extraction import extract
 from osnbench.datasets.extraction.motion import cache_motion
+from osnbench.datasets.extraction.tables import extract
 from osnbench.datasets.index import default_name, index_dataset
 from osnbench.datasets.planning import plan
 from osnbench.datasets.settings import DatasetSettings

@@ -44,10 +44,14 @@ def demand(workspace: Workspace) -> Demand:
     )
 
 
-def check_params(workspace: Workspace) -> None:
-    """Refuse parameters that name no dataset, or an unknown channel or model."""
+def check_has_datasets(workspace: Workspace) -> None:
     if not workspace.params.datasets:
         raise OsnbenchError("params.yaml names no dataset; register one with `osnbench add ROOT`")
+
+
+def check_params(workspace: Workspace) -> None:
+    """Refuse parameters that name no dataset, or an unknown channel or model."""
+    check_has_datasets(workspace)
     demand(workspace)
 
 

@@ -110,6 +110,8 @@ def verify(folder: Path, workspace: Workspace, jobs: int | None = None) -> list[
         warn(f"not verified, since the workspace lacks them: {', '.join(absent)}")
     if export.encoder != encoder_build():
         warn(f"transcodes may differ: theirs are by {export.encoder}, ours by {encoder_build()}")
+    if (theirs := export.packages.get("osnbench")) != (ours := version("osnbench")):
+        warn(f"face crops may differ: theirs are by osnbench {theirs}, ours by {ours}")
     _update_data(workspace, jobs)
     contents = Contents(workspace.root, workspace.data, workspace.params.protocol)
     return [verify_dataset(folder, dataset, contents) for dataset in present]

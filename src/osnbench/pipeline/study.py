@@ -21,8 +21,9 @@ from osnbench.core.files import write_text
 from osnbench.core.settings import unknown_name
 from osnbench.core.store import Store
 from osnbench.datasets.clips import FaceTables
-from osnbench.datasets.extraction import FaceSettings, extract
 from osnbench.datasets.extraction.motion import cache_motion
+from osnbench.datasets.extraction.settings import FaceSettings
+from osnbench.datasets.extraction.tables import extract
 from osnbench.datasets.index import default_name, index_dataset
 from osnbench.datasets.overlaps import refuse_overlaps
 from osnbench.datasets.planning import plan

@@ -8,8 +8,8 @@ from pathlib import Path
 from rich.cells import cell_len
 
 from osnbench.benchmark.scoring.scores import Scores
+from osnbench.core.console import counted
 from osnbench.core.schemas.results import PREDICTIONS
-from osnbench.datasets.summary import counted
 from osnbench.reports.notices import notices, printable
 from osnbench.reports.views import Row, View, cut_into_views
 

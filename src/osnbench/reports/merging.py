@@ -30,6 +30,10 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
     _refuse_disagreement(folders, provenances)
     if len({one["encoder"] for one in provenances if "encoder" in one}) > 1:
         warn("these results come from different encoder builds, so their transcodes may differ")
+    releases = {one["packages"]["osnbench"] for one in provenances if "packages" in one}
+    if len(releases) > 1:
+        which = " and ".join(sorted(releases))
+        warn(f"these results come from osnbench {which}, whose face crops may differ")
     merged: dict[str, Any] = {"models": {}, "sources": {}}
     sources: list[_Source] = []
     for label, folder, provenance in zip(_labels(folders), folders, provenances, strict=True):

@@ -15,7 +15,7 @@ from osnbench.benchmark.audit.platform_traces import platform_of
 from osnbench.benchmark.audit.record import Audit
 from osnbench.cli.app import app
 from osnbench.core.errors import OsnbenchError
-from osnbench.datasets.extraction import FaceSettings
+from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.index import index_datasets
 from osnbench.datasets.likeness import MOST_DIFFERENT_BITS, look_alikes, picture_hash
 from osnbench.datasets.settings import DatasetSettings

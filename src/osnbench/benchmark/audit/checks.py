@@ -24,7 +24,8 @@ from osnbench.core.files import content_key, write_json
 from osnbench.core.store import Store
 from osnbench.core.tables import records
 from osnbench.datasets.clips import FaceTables
-from osnbench.datasets.extraction import FaceSettings, extract
+from osnbench.datasets.extraction.settings import FaceSettings
+from osnbench.datasets.extraction.tables import extract
 from osnbench.datasets.index import Index
 from osnbench.datasets.layouts.base import FOREIGN, SPLITS
 from osnbench.datasets.likeness import look_alikes

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from osnbench.benchmark.audit.record import Coverage, Cue, DatasetAudit, Finding, Shortcut, VideoSet
 from osnbench.benchmark.audit.shortcuts import COMBINED, SIGNIFICANT
+from osnbench.core.console import counted
 from osnbench.core.schemas.manifest import ORIGINAL
 from osnbench.datasets.layouts.base import FAKE, REAL
-from osnbench.datasets.summary import Summary, counted
+from osnbench.datasets.summary import Summary
 
 _IMBALANCE = 3
 _COVERAGE_GAP = 0.1

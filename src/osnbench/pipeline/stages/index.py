@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets import file_facts, index
+from osnbench.pipeline.plan import check_has_datasets
 from osnbench.pipeline.workspace import Workspace
 
 
@@ -22,8 +22,7 @@ def fingerprint(workspace: Workspace) -> dict[str, Any]:
 
 def index_workspace(workspace: Workspace, jobs: int | None) -> index.Index:
     params = workspace.params
-    if not params.datasets:
-        raise OsnbenchError("params.yaml names no dataset; register one with `osnbench add ROOT`")
+    check_has_datasets(workspace)
     return index.index_datasets(
         params.datasets, base=workspace.root, seed=params.seed, store=workspace.store, jobs=jobs
     )
