@@ -10,7 +10,6 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 import pandas as pd
@@ -31,7 +30,7 @@ from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.examples import Examples, list_examples
 from osnbench.models.training.loop import uses_bfloat16
 
-VIDEOS, STEPS = 10, 6
+VIDEOS, STEPS = 20, 20
 
 
 def timed(work: Callable) -> tuple[object, float]:
@@ -60,7 +59,6 @@ def training(corpus: Corpus, recipe: Recipe) -> None:
     network = build_network(recipe, pretrained=False)
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)
     roomy, full = ClipCache(corpus, recipe.input, 2**40), ClipCache(corpus, recipe.input, 0)
-    whole_clips = SimpleNamespace(sample=lambda example, excerpt: full.sample(example))
     batches = Batches(recipe, recipe.input, examples, roomy, seed=0)
     for step in range(STEPS):  # fills the cache
         batch = on_device(batches[step], torch.device("cpu"))
@@ -75,8 +73,7 @@ def training(corpus: Corpus, recipe: Recipe) -> None:
     learn()
     model = cpu_seconds(lambda: (learn(), learn())) / 2 * STEPS
     frames = STEPS * batch["images"].shape[:2].numel()
-    sources = {"cache": roomy, "shards": full, "shards by whole clips (baseline)": whole_clips}
-    for source, clips in sources.items():
+    for source, clips in (("cache", roomy), ("shards", full)):
         for name, augment in (("plain", ()), ("augmented", recipe.augment)):
             changed = recipe.model_copy(update={"augment": augment})
             batches = Batches(changed, recipe.input, examples, clips, seed=0)

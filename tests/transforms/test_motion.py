@@ -98,7 +98,8 @@ def test_maps_cached_in_frame_pixels_draw_the_same_field_in_a_crop(seed, kind):
     origin, scale = rng.uniform(0, 1900, 2), rng.uniform(0.2, 2)
     cached = triangle_maps(face() / scale + origin, following / scale + origin, kind)
 
-    field = draw_motion(face(), maps_in_crop(cached.astype(np.float32), origin, scale), SIZE)
+    field = np.zeros((SIZE, SIZE, 2), np.float32)
+    draw_motion(face(), maps_in_crop(cached.astype(np.float32), origin, scale), field)
 
     np.testing.assert_allclose(
         field, osnbench.anchor_mesh_motion(face(), following, SIZE, kind), atol=1e-3

@@ -1,7 +1,7 @@
 """Reads stored faces back as clips of arrays, and stored frames with their true masks."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -25,8 +25,11 @@ _OPEN_SHARDS = 64
 # Models that want one video at different sizes then share its decoding.
 _decoded = lru_cache(128)(decode_image)
 
-# Given a clip's number of frames, those that are wanted.
-Excerpt = Callable[[int], slice]
+# Those columns of the faces table that a clip is made from, beside the images.
+_CLIP_COLUMNS = [
+    *("clip", "track", "frame", "time_s", "crop_box", "mask", "is_forged"),
+    *("landmarks", "next_landmarks", "next_time_s"),
+]
 
 
 @dataclass(frozen=True)
@@ -89,25 +92,27 @@ class FaceTables:
         return list(self.iter_clips(key, size, margin, motion))
 
     def iter_clips(
-        self,
-        key: str,
-        size: int,
-        margin: float | None = None,
-        motion: bool = False,
-        only: tuple[int, int] | None = None,
-        excerpt: Excerpt = slice,
+        self, key: str, size: int, margin: float | None = None, motion: bool = False
     ) -> Iterator[FaceClip]:
-        """Like `clips`, but decodes each when it is reached, or `only` one (clip, track)."""
+        """Like `clips`, but decodes each when it is reached."""
+        share = self.share(margin)
+        if key in self._shard_of:
+            yield from face_clips(self.clip_rows(key, motion), size, share)
+
+    def share(self, margin: float | None) -> float:
+        """How much of a stored crop's side has this margin."""
         share = (margin or self.settings["margin"]) / self.settings["margin"]
         if share > 1:
             raise OsnbenchError(f"A margin of {margin} needs `faces.margin` to be at least that")
-        if key not in self._shard_of:
-            return
-        faces = self.read(key)
-        if motion:
-            maps = self._shard(MOTION, key).read(motion_key(key, self.motion_method))
-            faces = faces.append_column("triangle_maps", maps["triangle_maps"])
-        yield from face_clips(faces, size, share, only, excerpt)
+        return share
+
+    def clip_rows(self, key: str, motion: bool, images: bool = True) -> pa.Table:
+        """What a stored extraction's clips are made from."""
+        faces = self.read(key, _CLIP_COLUMNS + ["image"] * images)
+        if not motion:
+            return faces
+        maps = self._shard(MOTION, key).read(motion_key(key, self.motion_method), ["triangle_maps"])
+        return faces.append_column("triangle_maps", maps["triangle_maps"])
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
         """A stored extraction's rows of the faces table."""
@@ -122,27 +127,20 @@ class FaceTables:
             for row in rows
         ]
 
+    def path(self, key: str, table: TableFormat = FACES) -> Path:
+        return self._data_dir / table.name / self._shard_of[key]
+
     def _shard(self, table: TableFormat, key: str) -> Shard:
-        path = self._data_dir / table.name / self._shard_of[key]
+        path = self.path(key, table)
         return _open_shard(table, path, path.stat().st_mtime_ns)
 
 
-def face_clips(
-    faces: pa.Table,
-    size: int,
-    share: float,
-    only: tuple[int, int] | None = None,
-    excerpt: Excerpt = slice,
-) -> Iterator[FaceClip]:
+def face_clips(faces: pa.Table, size: int, share: float) -> Iterator[FaceClip]:
     """One extraction's rows as clips that keep `share` of the stored crop's side."""
     ids = np.column_stack([faces["clip"], faces["track"]])
-    for pair, start, count in zip(
-        *np.unique(ids, axis=0, return_index=True, return_counts=True), strict=True
-    ):
-        if only in (None, tuple(pair)):
-            clip = faces.slice(start, count)
-            has_masks = not clip["mask"].null_count
-            yield _face_clip(clip[excerpt(int(count))], size, share, has_masks)
+    _, starts, counts = np.unique(ids, axis=0, return_index=True, return_counts=True)
+    for rows in map(faces.slice, starts, counts):
+        yield face_clip(rows, size, share, has_masks=not rows["mask"].null_count)
 
 
 @lru_cache(_OPEN_SHARDS)
@@ -158,8 +156,8 @@ def _truth(row: dict) -> FrameMask | None:
     return FrameMask.empty(row["width"], row["height"]) if row["mask_box"] else None
 
 
-def _face_clip(faces: pa.Table, size: int, share: float, has_masks: bool) -> FaceClip:
-    """`share` of the stored crop's side is kept, around its centre."""
+def face_clip(faces: pa.Table, size: int, share: float, has_masks: bool) -> FaceClip:
+    """One face's rows in one clip. `share` of the crop's side is kept, around its centre."""
     images = [_decoded(png) for png in faces["image"].to_pylist()]
     stored = len(images[0])
     trim = round(stored * (1 - share) / 2)
@@ -182,7 +180,7 @@ def _face_clip(faces: pa.Table, size: int, share: float, has_masks: bool) -> Fac
         maps = maps_in_crop(dense(faces["triangle_maps"], (len(TRIANGLES), 2, 3)), origin, scale)
         motion = np.zeros((len(images), size, size, 2), np.float32)
         for index in np.flatnonzero(has_motion):
-            motion[index] = draw_motion(landmarks[index], maps[index], size)
+            draw_motion(landmarks[index], maps[index], motion[index])
     masks = faces["mask"].to_pylist() if has_masks else []
     # A real face has the same empty mask in every frame.
     decoded = {png: fitted(decode_mask(png)) for png in set(masks)}

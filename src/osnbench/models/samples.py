@@ -59,7 +59,8 @@ def narrowed(sample: Sample, given: Input, wanted: Input) -> Sample:
 
 def window(sample: Sample, start: int, length: int) -> Sample:
     """`length` frames from `start`; a clip that is too short repeats its last frame."""
-    frames = np.arange(start, start + length).clip(max=len(sample.images) - 1)
+    end, count = start + length, len(sample.images)
+    frames = slice(start, end) if end <= count else np.arange(start, end).clip(max=count - 1)
 
     def aligned_real() -> np.ndarray | None:
         whole = sample.aligned_real()
@@ -70,7 +71,7 @@ def window(sample: Sample, start: int, length: int) -> Sample:
         images=sample.images[frames],
         landmarks=sample.landmarks[frames],
         masks=None if sample.masks is None else sample.masks[frames].astype(np.float32),
-        motion=None if sample.motion is None else sample.motion[frames].astype(np.float32),
+        motion=None if sample.motion is None else sample.motion[frames],
         aligned_real=aligned_real,
     )
 
@@ -83,7 +84,7 @@ def input_batch(samples: Sequence[Sample], wanted: Input) -> Batch:
     )
     if wanted.motion:
         motion = stacked([sample.motion for sample in samples])
-        batch["motion"] = motion.movedim(-1, 2) * (100 / wanted.size)
+        batch["motion"] = motion.float().mul_(100 / wanted.size).movedim(-1, 2)
     if wanted.audio_rate:
         silence = np.zeros(round(wanted.audio_s * wanted.audio_rate), np.float32)
         batch["audio"] = stacked([silence if s.audio is None else s.audio for s in samples])

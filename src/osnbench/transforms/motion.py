@@ -31,7 +31,9 @@ def anchor_mesh_motion(
             raise ValueError(f"{name} must have shape (68, 2), not {points.shape}")
         if not np.isfinite(points).all():
             raise ValueError(f"{name} must be finite")
-    return draw_motion(current, triangle_maps(current, following, kind), size)
+    field = np.zeros((size, size, 2), np.float32)
+    draw_motion(current, triangle_maps(current, following, kind), field)
+    return field
 
 
 def triangle_maps(anchors: np.ndarray, next_anchors: np.ndarray, kind: MotionKind) -> np.ndarray:
@@ -68,8 +70,9 @@ def maps_in_crop(maps: np.ndarray, origin: np.ndarray, scale: float) -> np.ndarr
     return np.concatenate([linear, scale * (linear @ origin[:, None] + offset)], axis=-1)
 
 
-def draw_motion(anchors: np.ndarray, maps: np.ndarray, size: int) -> np.ndarray:
-    """The dense field. Where triangles overlap, the later one in the mesh wins."""
+def draw_motion(anchors: np.ndarray, maps: np.ndarray, field: np.ndarray) -> None:
+    """Fill the mesh in a square float32 field. Where triangles overlap, the later one wins."""
+    size = len(field)
     spans = covered_spans(anchors, size)
     per_x, per_y, constant = (maps[:, 0] + 1j * maps[:, 1])[spans.triangle].T
     at_start = (per_x * spans.x + per_y * spans.y + constant).astype(np.complex64)
@@ -77,6 +80,5 @@ def draw_motion(anchors: np.ndarray, maps: np.ndarray, size: int) -> np.ndarray:
     values = np.repeat(per_x.astype(np.complex64), spans.length)
     values *= steps.astype(np.float32)
     values += np.repeat(at_start, spans.length)
-    field = np.zeros(size * size, np.complex64)
-    field[np.repeat(spans.y * size + spans.x, spans.length) + steps] = values
-    return field.view(np.float32).reshape(size, size, 2)
+    pixels = field.view(np.complex64).ravel()
+    pixels[np.repeat(spans.y * size + spans.x, spans.length) + steps] = values

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osnbench.datasets.clips import Excerpt, FaceClip
+from osnbench.datasets.clips import FaceClip
 from osnbench.datasets.masks.frame_mask import fit_to_frame
 from osnbench.media.decode import read_frames
 from osnbench.media.probe import probe
@@ -15,6 +15,7 @@ from osnbench.models.recipe import Input
 from osnbench.models.samples import unlabelled_sample
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.examples import Example
+from osnbench.models.training.excerpts import Excerpt, read_excerpt
 from osnbench.transforms.augmentation import Sample
 from osnbench.transforms.images import crop, resize
 
@@ -24,6 +25,7 @@ _probe = cache(probe)
 class ClipCache:
     def __init__(self, corpus: Corpus, given: Input, max_bytes: int) -> None:
         self._corpus, self._given, self._max_bytes = corpus, given, max_bytes
+        self._spec = given.spec
         self._samples: dict[Example, Sample] = {}
         self._bytes = 0
 
@@ -49,12 +51,9 @@ class ClipCache:
         return replace(self._decoded(example, excerpt), aligned_real=aligned_real)
 
     def _decoded(self, example: Example, excerpt: Excerpt = slice) -> Sample:
-        corpus, spec, video = self._corpus, self._given.spec, example.video
-        only = (example.clip, example.track)
-        (face,) = corpus.tables.iter_clips(
-            video.key, spec.size, spec.margin, spec.motion, only, excerpt
-        )
-        (clip,) = detector_clips([face], spec, corpus.files[video])
+        corpus, video = self._corpus, example.video
+        face = read_excerpt(corpus.tables, self._spec, example, excerpt)
+        (clip,) = detector_clips([face], self._spec, corpus.files[video])
         sample = replace(
             unlabelled_sample(clip, self._given),
             label=np.nan if example.is_forged is None else float(example.is_forged),

@@ -20,7 +20,7 @@ class Options(Settings):
 def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
     if rng.random() >= options.probability:
         return sample
-    side = sample.images.shape[1]
+    side, masks = sample.images.shape[1], sample.masks
     turn, zoom, *shift = rng.uniform(-1, 1, 4)
     middle = ((side - 1) / 2, (side - 1) / 2)
     matrix = cv2.getRotationMatrix2D(middle, turn * options.degrees, 1 + zoom * options.zoom)
@@ -28,16 +28,16 @@ def apply(sample: Sample, options: Options, rng: np.random.Generator) -> Sample:
     linear, offset = matrix[:, :2].T.astype(np.float32), matrix[:, 2].astype(np.float32)
 
     def warped(frames: np.ndarray, flags: int = cv2.INTER_LINEAR) -> np.ndarray:
-        border = cv2.BORDER_REFLECT_101
-        return np.stack(
-            [cv2.warpAffine(f, matrix, (side, side), None, flags, border) for f in frames]
-        )
+        result = np.empty(frames.shape, frames.dtype)
+        for frame, target in zip(frames, result, strict=True):
+            cv2.warpAffine(frame, matrix, (side, side), target, flags, cv2.BORDER_REFLECT_101)
+        return result
 
     return replace(
         sample,
         # Bilinear sampling would blur the training images, which test images are not.
         images=warped(sample.images, cv2.INTER_CUBIC),
         landmarks=sample.landmarks @ linear + offset,
-        masks=None if sample.masks is None else warped(sample.masks),
+        masks=warped(masks) if masks is not None and masks.any() else masks,
         motion=None if sample.motion is None else warped(sample.motion) @ linear,
     )
