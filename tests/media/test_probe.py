@@ -75,3 +75,9 @@ def test_bad_input_gets_a_reason_without_the_path(tmp_path, make, reason):
     with pytest.raises(VideoError, match=reason) as error:
         probe(tmp_path / "video.mp4")
     assert "video.mp4" not in str(error.value)
+
+
+def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
+    path = pattern(tmp_path / "video.mp4", "-metadata title=cafX", seconds=0.2)
+    path.write_bytes(path.read_bytes().replace(b"cafX", b"caf\xe9"))
+    assert probe(path).n_frames == 5
