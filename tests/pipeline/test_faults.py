@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import namedtuple
 
+import pandas as pd
 import pytest
 from filelock import FileLock
 from helpers import osnbench
@@ -19,6 +20,7 @@ from helpers.workspaces import (
 )
 
 from osnbench.core.errors import OsnbenchError
+from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.pipeline.forecast import announce_or_refuse
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import Workspace
@@ -39,6 +41,13 @@ def fatal_at(count, function):
 
 Records.put, os.replace = fatal_at(3, Records.put), fatal_at(1, os.replace)
 main()
+"""
+FILE_READER = """
+class Size:
+    spec = {"kind": "video"}
+
+    def predict(self, video):
+        return video.path.stat().st_size % 10 / 10
 """
 VIDEOS, TEST_VIDEOS = 10, 4
 
@@ -145,4 +154,33 @@ def test_a_second_run_waits_for_the_first(root, undisturbed):
     second.communicate()
 
     assert second.returncode == 0
+    assert_same_tables(root, undisturbed)
+
+
+@pytest.mark.parametrize(
+    "command", [["stage", "predict"], ["test-videos", "--out", "out"], ["export", "--out", "out"]]
+)
+def test_deleted_transcodes_are_made_again_for_whatever_reads_them(root, command):
+    (root / "size.py").write_text(FILE_READER)
+    change_params(root, models={"size": {"detector": "size:Size"}})
+    shutil.rmtree(root / "results")
+    osnbench("run", "--until", "motion", cwd=root)
+    shutil.rmtree(root / ".osnbench/store/transcodes")
+
+    done = osnbench(*command, cwd=root)
+
+    assert work_done(done)["Transcoding"] == TEST_VIDEOS
+    assert "Warning" not in done.stderr
+
+
+def test_a_mask_out_of_reach_stops_the_run_and_is_not_stored_as_unknown(root, undisturbed):
+    forget_faces(root)
+    manifest = pd.read_parquet(root / "data/manifest.parquet")
+    reachable = manifest["mask_path"].copy()
+    manifest["mask_path"] = reachable.str.replace("FFIW", "unmounted")
+    MANIFEST.write(manifest, root / "data/manifest.parquet")
+
+    assert "unmounted" in stage(root, "faces", check=False).stderr
+    MANIFEST.write(manifest.assign(mask_path=reachable), root / "data/manifest.parquet")
+    stage(root, "faces")
     assert_same_tables(root, undisturbed)

@@ -19,6 +19,7 @@ from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.core.settings import read_yaml, unknown_name
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.params import Params
+from osnbench.pipeline.plan import plan_videos, restore_transcodes
 from osnbench.pipeline.running import reproduce, run_stage
 from osnbench.pipeline.setup import init_workspace
 from osnbench.pipeline.workspace import Workspace
@@ -45,12 +46,14 @@ def export_workspace(workspace: Workspace, out: Path, jobs: int | None = None) -
         )
     contents = Contents(workspace.root, workspace.data, params.protocol)
     export = _describe(workspace, contents)
+    shared = [dataset.name for dataset in export.datasets if not dataset.withheld]
+    embedded = (video for video in plan_videos(workspace) if video.row["dataset"] in shared)
+    restore_transcodes(workspace, embedded, jobs)
     with export_folder(out, export) as folder:
         answers = Answers(PREDICTIONS.table([]).to_pandas())
         views, warnings = [], [DEMO] if params.demo else []
         if has_results:
             answers, scores = Answers.read(workspace.results), Scores.read(workspace.results)
-            shared = [dataset.name for dataset in export.datasets if not dataset.withheld]
             views = write_results(
                 answers, scores, contents.faces, workspace.results, shared, folder / "results"
             )
