@@ -157,6 +157,29 @@ def test_an_onnx_file_may_take_bytes_and_draw_masks(tmp_path):
     np.testing.assert_allclose(output.scores, output.masks.mean((1, 2)), atol=1e-5)
 
 
+def test_an_onnx_file_of_clips_may_draw_masks(tmp_path):
+    graph = """
+        <ir_version: 8, opset_import: ["": 17]>
+        masks (float[1, t, 3, 32, 32] clip) => (float[1] score, float[1, t, 32, 32] masks) {
+            masks = ReduceMax<axes = [2], keepdims = 0>(clip)
+            score = ReduceMean<axes = [1, 2, 3], keepdims = 0>(masks)
+        }"""
+    onnx.save(onnx.parser.parse_model(graph), tmp_path / "m.onnx")
+    source = Source(onnx="m.onnx", output="probability", input={"mean": [0] * 3, "std": [1] * 3})
+    (output,) = load_source(source, tmp_path).answer([clip := random_clip()])
+    np.testing.assert_allclose(output.masks, clip.images.max(3) / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize("weights", [[[17]] * 3, [[0, 17]] * 3])
+def test_confident_onnx_scores_keep_their_order(tmp_path, weights):
+    write_onnx(tmp_path / "m.onnx", ["n", 3, 32, 32], weights)
+    clip, plain = random_clip(), {"mean": [0] * 3, "std": [1] * 3}
+    label = len(weights[0]) - 1
+    scores = scores_of(tmp_path, clip, onnx="m.onnx", output="logit", fake_label=label, input=plain)
+    logits = 17 * clip.images.mean((1, 2)).sum(1) / 255
+    np.testing.assert_allclose(1 - scores, expit(-logits), rtol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("left_out", "message"),
     [("input", "normalised"), ("output", "output: logit"), ("fake_label", "set `fake_label`")],
@@ -176,6 +199,20 @@ def test_a_classifier_scores_the_class_that_means_fake(tmp_path, labels):
     pixels = torch.from_numpy(clip.images).movedim(-1, 1) / 127.5 - 1
     expected = model(pixel_values=pixels).logits.softmax(1)[:, int(labels[0] != "FAKE")]
     np.testing.assert_allclose(scores_of(tmp_path, huggingface="vit"), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("problem", [None, "multi_label_classification"])
+@torch.no_grad()
+def test_a_confident_classifier_keeps_its_order_and_its_kind_of_probability(tmp_path, problem):
+    model, clip = write_classifier(tmp_path / "vit"), random_clip()
+    model.classifier.weight *= 0.1
+    model.classifier.bias.copy_(torch.tensor([5, 25]))
+    model.config.problem_type = problem
+    model.save_pretrained(tmp_path / "vit")
+    pixels = torch.from_numpy(clip.images).movedim(-1, 1) / 127.5 - 1
+    real, fake = model(pixel_values=pixels).logits.double().numpy().T
+    expected = expit(-fake if problem else real - fake)
+    np.testing.assert_allclose(1 - scores_of(tmp_path, huggingface="vit"), expected, rtol=1e-3)
 
 
 def test_a_classifier_with_unclear_classes_needs_a_fake_label(tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers.detectors import write_onnx
+from helpers.detectors import write_classifier, write_onnx
 from safetensors.numpy import save_file
 
 from osnbench.core.errors import OsnbenchError
@@ -13,7 +13,7 @@ def resolved(root, name="mine", **entry):
 
 def test_an_empty_entry_is_the_recipe_of_its_name(tmp_path):
     model = resolved(tmp_path, "seferbekov-small")
-    assert (model.protocol, model.seed, model.input_size) == ("frames32", 3, 128)
+    assert (model.protocol, model.seed, model.spec.size) == ("frames32", 3, 128)
 
 
 def test_a_timm_entry_swaps_the_backbone_and_the_card(tmp_path):
@@ -115,3 +115,28 @@ def test_weights_beside_an_onnx_file_are_part_of_its_key(tmp_path):
     assert (before.spec.size, before.spec.length) == (48, 2)
     (tmp_path / "tensors").write_bytes(np.zeros(3, np.float32).tobytes())
     assert resolved(tmp_path, **entry).source_key != before.source_key
+
+
+@pytest.mark.parametrize(
+    ("attribute", "entry"),
+    [("", {"files": ["gallery"]}), ("['gal' + 'lery']", {}), ("'gal' + 'lery'", {})],
+)
+def test_any_change_under_a_listed_folder_changes_the_key(tmp_path, attribute, entry):
+    code = f"class Detector:\n    files = {attribute or None}\n    predict = print"
+    (tmp_path / "mine.py").write_text(code)
+    first, second, new = (tmp_path / "gallery" / name for name in ("a/face", "b/face", "b/new"))
+    first.parent.mkdir(parents=True), second.parent.mkdir()
+    keys = set()
+    for texts in ({first: "1", second: "2"}, {first: "2", second: "1"}, {new: ""}):
+        for path, text in texts.items():
+            path.write_text(text)
+        keys.add(resolved(tmp_path, detector="mine:Detector", **entry).source_key)
+    assert len(keys) == 3
+
+
+def test_the_settings_in_a_classifiers_folder_are_part_of_its_key(tmp_path):
+    write_classifier(tmp_path / "vit")
+    before = resolved(tmp_path, huggingface="vit").source_key
+    settings = tmp_path / "vit" / "preprocessor_config.json"
+    settings.write_text(settings.read_text().replace("0.5", "0.25"))
+    assert resolved(tmp_path, huggingface="vit").source_key != before

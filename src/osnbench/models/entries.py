@@ -79,11 +79,6 @@ class ResolvedModel:
     def train_channels(self) -> tuple[str, ...]:
         return self.recipe.train_channels if self.recipe else ()
 
-    @property
-    def input_size(self) -> int:
-        """The side of the crops that it reads; 0 if it reads none."""
-        return self.spec.size if self.spec and self.spec.kind == "faces" else 0
-
 
 def resolve_models(
     entries: Mapping[str, ModelEntry | None], root: Path, default_protocol: str, seed: int

@@ -80,7 +80,7 @@ class Detector(Protocol):
 
     spec           an `InputSpec` or a dictionary of its keys
     predict_batch  takes a list of one video's clips and returns a list of answers
-    threshold      the score from which a video counts as fake, chosen on validation data
+    threshold      the score above which a video counts as fake, chosen on validation data
     aggregation    how frame scores become a video's score: an `Aggregation` or a dictionary
     localizes      True if answers have masks, so that a video with no face costs its pixels
     card           a dictionary of JSON values, such as the training data, for the results

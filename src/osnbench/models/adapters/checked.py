@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, JsonValue
 
 from osnbench.core.errors import OsnbenchError, VideoError
 from osnbench.core.settings import Settings
-from osnbench.models.adapters.watcher import LIBRARY_FOLDERS
+from osnbench.models.adapters.code import LIBRARY_FOLDERS
 from osnbench.models.protocol import Aggregation, Clip, InputSpec, Output, Video
 
 # Single-precision softmax and resizing can overshoot 0 or 1 by this much.

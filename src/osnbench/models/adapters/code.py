@@ -1,6 +1,8 @@
 """A detector written in Python: `module:factory`, `file.py:factory` or an entry point."""
 
+import site
 import sys
+import sysconfig
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from importlib import invalidate_caches
@@ -10,11 +12,19 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
+import osnbench
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.settings import unknown_name
 from osnbench.models.adapters.source import locate
 
 ENTRY_POINT_GROUP = "osnbench.detectors"
+# Code in these is not a detector's own.
+LIBRARY_FOLDERS = (
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    *osnbench.__path__,
+)
 
 
 def installed_detectors() -> dict[str, str]:

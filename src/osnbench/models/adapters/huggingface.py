@@ -42,6 +42,8 @@ class HuggingFaceDetector:
         self._model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         self._processor = transformers.AutoImageProcessor.from_pretrained(location, **shared)
         self._fake_class = _fake_class(model.config.id2label, source.fake_label)
+        is_multi_label = model.config.problem_type == "multi_label_classification"
+        self._classes_compete = model.config.num_labels > 1 and not is_multi_label
         self.spec = {"size": self._prepare(np.zeros((1, 64, 64, 3), np.uint8)).shape[-1]}
         self.card = {"fake_label": model.config.id2label[self._fake_class]}
         self.files = [folder]
@@ -55,7 +57,7 @@ class HuggingFaceDetector:
     @torch.inference_mode()
     def predict(self, clip: Clip) -> torch.Tensor:
         logits = self._model(pixel_values=self._prepare(clip.images)).logits.cpu().double()
-        probabilities = logits.softmax(1) if logits.shape[1] > 1 else logits.sigmoid()
+        probabilities = logits.softmax(1) if self._classes_compete else logits.sigmoid()
         return probabilities[:, self._fake_class]
 
     def _prepare(self, images: np.ndarray) -> torch.Tensor:

@@ -5,8 +5,6 @@ none of them changes, the stored notes stand, so planning stays quick and free o
 """
 
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +21,7 @@ from osnbench.models.adapters.loading import load_source
 from osnbench.models.adapters.source import Source, locate
 from osnbench.models.adapters.watcher import WEIGHT_SUFFIXES, Watcher
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -38,20 +36,26 @@ def inspect_source(source: Source, root: Path, store: Store) -> Inspection:
     name = content_key(VERSION, settings, factory, str(root), sys.prefix)
     with store.records("detectors") as records:
         notes = records.get(name)
-        if not notes or any(_stamp(Path(path)) != old for path, old in notes["stamps"].items()):
+        if not notes or notes["stamps"] != _stamps(_files(**notes["paths"])):
             notes = _load_apart(source, root)
             records.put(name, notes)
     declared = Declaration.model_validate(notes["declared"])
     return Inspection(declared, content_key(VERSION, settings, notes["declared"], notes["hashes"]))
 
 
-def _stamp(path: Path) -> list:
-    if path.is_dir():
-        return sorted(file.name for file in _weights_in(path))
-    with suppress(OSError):
-        status = path.stat()
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    return []
+def _files(listed: list[str], seen: list[str]) -> list[Path]:
+    """All that lies under the listed paths, but of a folder that was only seen, its weights."""
+    paths = {Path(path) for path in listed + seen}
+    for folder in filter(Path.is_dir, map(Path, listed)):
+        paths.update(folder.rglob("*"))
+    for folder in filter(Path.is_dir, map(Path, seen)):
+        paths.update(file for file in folder.glob("*") if file.suffix in WEIGHT_SUFFIXES)
+    return sorted(filter(Path.is_file, paths), key=lambda file: (file.name, file))
+
+
+def _stamps(files: list[Path]) -> dict[str, list[int]]:
+    statuses = {str(file): file.stat() for file in files}
+    return {name: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for name, s in statuses.items()}
 
 
 def _load_apart(source: Source, root: Path) -> dict[str, Any]:
@@ -63,24 +67,26 @@ def _load_apart(source: Source, root: Path) -> dict[str, Any]:
 
 
 def _take_notes(source: Source, root: Path) -> dict[str, Any]:
-    watcher = Watcher(factory_of(source.detector)[0] if source.detector else None, root)
-    with watcher.watching():
-        declared = load_source(source, root, watcher.note_detector).declared
-    listed = {locate(root, name) for name in source.files}
-    if missing := [path for path in listed if not path.exists()]:
-        raise OsnbenchError(f"there is no file {missing[0]}")
-    paths = watcher.paths() | listed
-    folders = {path for path in paths if path.is_dir()}
-    paths |= {file for folder in folders for file in _weights_in(folder)}
-    paths |= {file for folder in listed for file in folder.rglob("*")}
-    files = {path for path in paths if path.is_file()}
+    listed = [locate(root, name) for name in source.files]
+    seen: list[Path] = []
+    watcher = Watcher(factory_of(source.detector)[0], root) if source.detector else None
+
+    def note(detector: Any) -> None:
+        seen.extend(watcher.finish(detector) if watcher else ())
+        names = getattr(detector, "files", None) or ()
+        for name in [names] if isinstance(names, str | Path) else names:
+            listed.append(locate(root, str(name)))
+
+    declared = load_source(source, root, note).declared
+    for name in source.files:  # only now, since loading may download them
+        if not locate(root, name).exists():
+            raise OsnbenchError(f"there is no file {locate(root, name)}")
+    paths = {"listed": list(map(str, listed)), "seen": list(map(str, seen))}
+    files = _files(**paths)
     return {
         "declared": declared.model_dump(mode="json"),
-        "stamps": {str(path): _stamp(path) for path in paths},
+        "paths": paths,
+        "stamps": _stamps(files),
         # By name and not by path, so that a moved workspace keeps its predictions.
-        "hashes": sorted([file.name, sha256_of(file)] for file in files),
+        "hashes": [[file.name, sha256_of(file)] for file in files],
     }
-
-
-def _weights_in(folder: Path) -> Iterator[Path]:
-    return (file for file in folder.glob("*") if file.suffix in WEIGHT_SUFFIXES)

@@ -64,6 +64,8 @@ class OnnxDetector:
         scores = scores.astype(np.float64).reshape(len(tensor), -1)
         self._check_fake_class(scores.shape[1])
         masks = others[0] if self.localizes else None
+        if masks is not None and len(self._layout) == 5:
+            masks = masks.reshape(-1, *masks.shape[-2:])  # without the batch of one clip
         if self._gives_logits:
             scores = softmax(scores, axis=1) if scores.shape[1] > 1 else expit(scores)
             masks = None if masks is None else expit(masks)
