@@ -28,7 +28,7 @@ from osnbench.models.training.batches import Batches
 from osnbench.models.training.clip_cache import ClipCache
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.examples import Examples, list_examples
-from osnbench.models.training.loop import uses_bfloat16
+from osnbench.models.training.loop import batch_loss, uses_bfloat16
 
 VIDEOS, STEPS = 20, 20
 
@@ -64,9 +64,7 @@ def training(corpus: Corpus, recipe: Recipe) -> None:
         batch = on_device(batches[step], torch.device("cpu"))
 
     def learn() -> None:
-        with torch.autocast("cpu", torch.bfloat16, uses_bfloat16(recipe.training, network)):
-            answer = network(batch)
-        sum(part.module.loss(answer, batch, part.options()) for part in recipe.losses).backward()
+        batch_loss(network, recipe, batch, uses_bfloat16(recipe.training, network)).backward()
         optimizer.step()
         optimizer.zero_grad()
 

@@ -15,7 +15,7 @@ import torch
 from osnbench.models.recipe import load_recipe
 from osnbench.models.samples import input_batch, on_device
 from osnbench.models.trained import TrainedDetector, build_network
-from osnbench.models.training.loop import uses_bfloat16
+from osnbench.models.training.loop import batch_loss, uses_bfloat16
 from osnbench.transforms.augmentation import Sample
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -35,9 +35,7 @@ def measured(work, frames):
 
 
 def train_step(recipe, network, optimizer, batch):
-    with torch.autocast(DEVICE.type, torch.bfloat16, uses_bfloat16(recipe.training, network)):
-        prediction = network(batch)
-    loss = sum(part.module.loss(prediction, batch, part.options()) for part in recipe.losses)
+    loss = batch_loss(network, recipe, batch, uses_bfloat16(recipe.training, network))
     loss.backward()
     optimizer.step()
     optimizer.zero_grad()

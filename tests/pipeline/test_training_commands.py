@@ -82,6 +82,16 @@ def test_crossval_scores_each_video_once_and_train_leaves_the_test_split_alone(
         osnbench.evaluate("out", "FFIW", [], cache="cache", jobs=1)
 
 
+def test_train_refuses_a_test_video_that_is_also_a_training_video(tmp_path, tmp_path_factory):
+    dataset = shutil.copytree(tiny_dataset(tmp_path_factory), tmp_path / "FFIW")
+    trained_on, tested = (min(dataset.glob(f"source/{split}/*")) for split in ("train", "test"))
+    shutil.copyfile(trained_on, tested)
+    arguments = ["train", "metadata-small", str(dataset), "--out", str(tmp_path / "out"), "-j", "1"]
+    result = CliRunner().invoke(commands.app, arguments)
+    assert "have the same bytes" in str(result.exception)
+    assert not (tmp_path / "out" / "card.json").exists()
+
+
 def test_an_unknown_preset_is_named():
     with pytest.raises(OsnbenchError, match="did you mean 'ablation'"):
         preset_file("ablations")

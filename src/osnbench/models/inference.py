@@ -104,7 +104,7 @@ class _Exchange(nn.Module):
         super().__init__()
         self.branches = nn.ModuleList(map(WinogradBlocks, module.branches))
         # A link from a coarser branch ends in the enlargement, which is left out.
-        self.links = nn.ModuleList(
+        self.links: Any = nn.ModuleList(
             nn.ModuleList([*links[: i + 1], *(link[:-1] for link in links[i + 1 :])])
             for i, links in enumerate(module.fuse_layers)
         )

@@ -58,6 +58,10 @@ class AugmentationPart(Part):
     package = "osnbench.transforms.augmentation"
     noun = "augmentation"
 
+    @property
+    def needs_aligned_real(self) -> bool:
+        return getattr(self.module, "NEEDS_ALIGNED_REAL", False)
+
 
 @cache
 def _kinds(package: str) -> list[str]:

@@ -160,6 +160,7 @@ def test_each_frame_gets_its_own_score_whatever_the_window(tables, tmp_path, fra
         ("split == 'test'", {}, "nothing to train on"),
         ("label == 'real'", {}, "no face that is known to be fake"),
         ("label == label", {"augment": [{"kind": "flip", "chance": 1}]}, "unknown key 'chance'"),
+        ("label == label", {"augment": ["flip", "mixup"]}, "mixup before flip"),
         ("label == label", {"network": {"backbone": "resnet7"}}, "timm has no model"),
         ("label == label", {"losses": ["mask"]}, "needs a network that predicts masks"),
         ("label == label", {"input": {"audio_required": True}}, "no training video has an audio"),

@@ -1,9 +1,10 @@
 """One model to train, and its place in the store. Torch loads only if there is work to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
 from osnbench.models.recipe import Recipe
+from osnbench.models.recipe_parts import AugmentationPart
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.saved import publish
 
@@ -61,6 +63,7 @@ class TrainingJob:
                 for part in (member.network, *member.losses, *member.augment):
                     assert part is not None
                     part.options()
+                _check_order(member.augment)
 
     @contextmanager
     def named_errors(self) -> Iterator[None]:
@@ -68,3 +71,12 @@ class TrainingJob:
             yield
         except OsnbenchError as error:
             raise OsnbenchError(f"Model {self.name}: {error}") from None
+
+
+def _check_order(augment: Sequence[AugmentationPart]) -> None:
+    for earlier, later in pairwise(augment):
+        if later.needs_aligned_real and not earlier.needs_aligned_real:
+            raise OsnbenchError(
+                f"list the augmentation {later.kind} before {earlier.kind}, after which a fake no "
+                "longer matches the frames of its real source"
+            )

@@ -53,7 +53,6 @@ class Trainer:
         training, accelerator = self.recipe.training, self.accelerator
         model = accelerator.prepare_model(self.network)
         optimizer = _optimizer(self.network, training)
-        terms = [(part.module.loss, part.options()) for part in self.recipe.losses]
         half = uses_bfloat16(training, self.network)
         run, saved_at = self._resumed(optimizer), time.monotonic()
         for batch in self._remaining(run.step):
@@ -65,10 +64,7 @@ class Trainer:
             batch = on_device(batch, accelerator.device)
             if not self.network.training:
                 model.train()
-            with torch.autocast(accelerator.device.type, torch.bfloat16, half):
-                prediction = model(batch)
-            loss = torch.stack([term(prediction, batch, options) for term, options in terms]).sum()
-            loss = loss if prediction.loss is None else loss + prediction.loss
+            loss = batch_loss(model, self.recipe, batch, half)
             optimizer.zero_grad()
             accelerator.backward(loss)
             nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
@@ -135,6 +131,15 @@ class Trainer:
         if self.accelerator.is_main_process:
             console.print(f"Resuming {self.name} after step {state['run']['step']}")
         return Run(**state["run"])
+
+
+def batch_loss(network: nn.Module, recipe: Recipe, batch: Batch, bfloat16: bool) -> Tensor:
+    """The recipe's terms, and the network's own."""
+    with torch.autocast(batch["images"].device.type, torch.bfloat16, bfloat16):
+        prediction = network(batch)
+    terms = [part.module.loss(prediction, batch, part.options()) for part in recipe.losses]
+    loss = torch.stack(terms).sum()
+    return loss if prediction.loss is None else loss + prediction.loss
 
 
 def _merit(row: dict[str, Any]) -> float:

@@ -1,7 +1,8 @@
 """Augmentations. Each module has `Options` and `apply(sample, options, rng) -> Sample`.
 
 They run in a recipe's order and draw once for a whole clip. They return a changed copy
-(`dataclasses.replace`) and never write into the arrays they are given, which are cached.
+(`dataclasses.replace`) and never write into the arrays they are given, which are cached. One
+that reads `aligned_real` sets `NEEDS_ALIGNED_REAL = True`, and must be listed before the others.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,4 @@
-"""FakeLocator's grey target: the mask, shaded by how far each pixel is from the real one.
-
-It must come before any augmentation that changes pixels.
-"""
+"""FakeLocator's grey target: the mask, shaded by how far each pixel is from the real one."""
 
 from dataclasses import replace
 
@@ -11,6 +8,8 @@ from pydantic import PositiveFloat
 
 from osnbench.core.settings import Settings
 from osnbench.transforms.augmentation import Sample
+
+NEEDS_ALIGNED_REAL = True
 
 
 class Options(Settings):

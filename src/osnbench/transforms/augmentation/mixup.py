@@ -1,4 +1,4 @@
-"""A fake blended with the same frames of its real source. List it before pixels are moved."""
+"""A fake blended with the same frames of its real source."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ from pydantic import PositiveFloat
 
 from osnbench.core.settings import Settings
 from osnbench.transforms.augmentation import Sample
+
+NEEDS_ALIGNED_REAL = True
 
 
 class Options(Settings):
