@@ -95,6 +95,32 @@ def test_a_recipes_network_answers_as_before(name, monkeypatch):
         torch.testing.assert_close(getattr(after, part), getattr(before, part), atol=1e-3, rtol=0)
 
 
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [np.s_[:0, :0]],
+        [np.s_[64:72, 87:88]],
+        [np.s_[:9, 150:]],
+        [np.s_[30:40, :]],
+        [np.s_[56:64, 56:64], np.s_[80:96, 70:75]],
+    ],
+)
+@torch.no_grad()
+def test_skipping_the_zeros_around_motion_changes_nothing(boxes):
+    torch.manual_seed(0)
+    hrnet, motion = FinestBranch("hrnet_w18", False, 2, 2, 0), torch.zeros(len(boxes), 2, 160, 160)
+    for layer in hrnet.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.momentum = 1
+            layer.bias.normal_(0, 0.2)
+    hrnet(torch.randn(2, 2, 64, 64))
+    for frame, box in zip(motion, boxes, strict=True):
+        frame[:, *box].normal_(0, 5)
+    before = hrnet.eval()(motion)
+    speed_up_hrnets(hrnet)
+    torch.testing.assert_close(hrnet(motion), before, atol=1e-3, rtol=0)
+
+
 def test_layers_outside_an_hrnet_are_left_alone():
     others = nn.Sequential(BasicBlock(4, 4), nn.Conv2d(4, 4, 1), nn.BatchNorm2d(4))
     described = repr(others)

@@ -4,7 +4,9 @@ Torch already convolves at nearly the processor's peak, so only less arithmetic 
 to memory help. bfloat16 is no way out: it moves a trained model's scores by 0.02.
 """
 
+import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -83,18 +85,49 @@ class _Opening(nn.Module):
         self.to_fine, self.to_coarse = Layer.of(stage.transitions[0][0]), stage.transitions[1]
         self.to_coarse[0][0].padding = (0, 0)  # the canvas has it, which saves a copy
         self.exchanges = stage.exchanges
+        # How far a pixel's effect spreads in both branches, in whole cells of the coarse one.
+        self._reach = 8 * math.ceil((7 + 4 * len(stem[-1])) / 8)
+        self._of_zeros = cache(lambda shape: self._branches(torch.zeros(1, *shape)))
 
     def forward(self, inputs: list[Tensor]) -> list[Tensor]:
         (images,) = inputs
         parts = images.split(max(_PIXELS_IN_THE_STEM // images[0, 0].numel(), 1))
-        branches = zip(*map(self._branches, parts), strict=True)
+        branches = zip(*map(self._sparse_branches, parts), strict=True)
         return self.exchanges([torch.cat(maps) for maps in branches])
 
-    def _branches(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def _sparse_branches(self, images: Tensor) -> list[Tensor]:
+        """Motion is zero around the face, where the answer is therefore known."""
+        used = images.ne(0).any(dim=(0, 1))
+        changed, read = (
+            [_around(used.any(axis), margin) for axis in (1, 0)]
+            for margin in (self._reach, 2 * self._reach)
+        )
+        window = images[..., *read]
+        parts = self._branches(window)
+        if window.shape == images.shape:
+            return parts
+        wholes = [torch.cat([maps] * len(images)) for maps in self._of_zeros(images.shape[1:])]
+        for whole, part, stride in zip(wholes, parts, (4, 8), strict=True):
+            places = [slice(span.start // stride, span.stop // stride) for span in changed]
+            taken = [
+                slice(place.start - span.start // stride, place.stop - span.start // stride)
+                for place, span in zip(places, read, strict=True)
+            ]
+            whole[..., *places] = part[..., *taken]
+        return wholes
+
+    def _branches(self, images: Tensor) -> list[Tensor]:
         canvas = Canvas(self.shrink(images))
         trunk = self.blocks.on(canvas)
         fine = canvas.tensor(canvas.convolve(self.to_fine, trunk, "fine"))
-        return fine, self.to_coarse(canvas.tensor(trunk, padding=1))
+        return [fine, self.to_coarse(canvas.tensor(trunk, padding=1))]
+
+
+def _around(used: Tensor, margin: int) -> slice:
+    """Whole cells of 8 from the first used place to the last, with `margin` on both sides."""
+    places = used.nonzero().flatten().tolist() or [0]
+    start, stop = places[0] // 8 * 8 - margin, places[-1] // 8 * 8 + 8 + margin
+    return slice(max(start, 0), min(stop, len(used)))
 
 
 class _Exchange(nn.Module):

@@ -27,7 +27,7 @@ _FROM_KERNEL, _FROM_INPUT, _TO_OUTPUT = (
 )
 
 # A strip of at most this many tiles, or one row of them, stays in cache through all its steps.
-_TILES_A_STRIP = 64
+_TILES_A_STRIP = 256
 
 
 class Layer(NamedTuple):
@@ -53,7 +53,7 @@ class Canvas:
         count, channels, self._height, self._width = maps.shape
         rows, columns = math.ceil(self._height / 4), math.ceil(self._width / 4)
         self._shape = (4 * rows + 2, 4 * columns + 2, count)
-        self._strip_rows = math.gcd(rows, max(_TILES_A_STRIP // columns, 1))
+        self._strip_rows = math.gcd(rows, max(_TILES_A_STRIP // (columns * count), 1))
         self._arrays: dict[tuple[str, int], np.ndarray] = {}
         self.input = self._array("trunk", channels)
         self._view(self.input, padding=0).copy_(maps)
