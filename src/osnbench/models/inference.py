@@ -102,7 +102,7 @@ class _Opening(nn.Module):
             [_around(used.any(axis), margin) for axis in (1, 0)]
             for margin in (self._reach, 2 * self._reach)
         )
-        window = images[..., *read]
+        window = images[..., read[0], read[1]]
         parts = self._branches(window)
         if window.shape == images.shape:
             return parts
@@ -113,7 +113,7 @@ class _Opening(nn.Module):
                 slice(place.start - span.start // stride, place.stop - span.start // stride)
                 for place, span in zip(places, read, strict=True)
             ]
-            whole[..., *places] = part[..., *taken]
+            whole[..., places[0], places[1]] = part[..., taken[0], taken[1]]
         return wholes
 
     def _branches(self, images: Tensor) -> list[Tensor]:
