@@ -45,9 +45,11 @@ class Shard:
 
     def __init__(self, table_format: TableFormat, path: Path) -> None:
         self._path = path
-        self.keys: list[str] = table_format.provenance(path).get("keys", [])
         # Mapped, so that forked loaders do not share a file position.
-        self._file = pq.ParquetFile(path, memory_map=True, page_checksum_verification=True)
+        self._file, provenance = table_format.open(
+            path, memory_map=True, pre_buffer=False, page_checksum_verification=True
+        )
+        self.keys: list[str] = provenance.get("keys", [])
 
     def read(self, key: str, columns: list[str] | None = None) -> pa.Table:
         try:

@@ -54,25 +54,27 @@ class TableFormat:
             table = self.table(rows).replace_schema_metadata(metadata)
             pq.write_table(table, partial, compression="zstd")
 
-    def provenance(self, path: Path) -> dict[str, Any]:
-        """What the writer recorded, after checking that `path` is in this format."""
+    def open(self, path: Path, **options: Any) -> tuple[pq.ParquetFile, dict[str, Any]]:
+        """The file and what its writer recorded, after checking that it is in this format."""
         try:
-            metadata = pq.read_schema(path).metadata or {}
+            file = pq.ParquetFile(path, **options)
         except FileNotFoundError:
             raise OsnbenchError(f"There is no {self.name} table at {path}") from None
         except (pa.ArrowInvalid, OSError) as error:
             raise OsnbenchError(f"{path} is not a readable Parquet file: {error}") from None
         # A table that the user filtered and saved again has lost its stamp.
-        stamp = json.loads(metadata.get(_STAMP, "{}"))
+        stamp = json.loads((file.schema_arrow.metadata or {}).get(_STAMP, "{}"))
         if stamp.get("format", self.name) != self.name:
             raise OsnbenchError(f"{path} is a {stamp['format']} table, not a {self.name} table")
         if stamp.get("version", self.version) > self.version:
             raise OsnbenchError(f"{path} was written by a newer osnbench; upgrade to read it")
-        return stamp.get("provenance", {})
+        return file, stamp.get("provenance", {})
+
+    def provenance(self, path: Path) -> dict[str, Any]:
+        return self.open(path)[1]
 
     def read(self, path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        self.provenance(path)
-        file = pq.ParquetFile(path)
+        file, _ = self.open(path)
         wanted = list(columns or self.schema.names)
         if missing := [name for name in wanted if name not in file.schema_arrow.names]:
             raise OsnbenchError(

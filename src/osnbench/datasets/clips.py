@@ -1,13 +1,16 @@
 """Reads stored faces back as clips of arrays, and stored frames with their true masks."""
 
 import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from osnbench.core.errors import OsnbenchError
@@ -69,11 +72,22 @@ class FaceTables:
 
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
-        path = data_dir / "extractions.parquet"
-        self.extractions = EXTRACTIONS.read(path)
-        self.settings: dict = EXTRACTIONS.provenance(path)["faces"]
+        self.settings: dict = EXTRACTIONS.provenance(data_dir / "extractions.parquet")["faces"]
+
+    @cached_property
+    def extractions(self) -> pd.DataFrame:
+        return EXTRACTIONS.read(self._data_dir / "extractions.parquet")
+
+    @cached_property
+    def _shard_of(self) -> dict[str, str]:
         stored = self.extractions.dropna(subset="shard")
-        self._shard_of = dict(zip(stored["key"], stored["shard"], strict=True))
+        return dict(zip(stored["key"], map(sys.intern, stored["shard"]), strict=True))
+
+    def of(self, extractions: Iterable[Mapping[str, Any]]) -> "FaceTables":
+        """For reading these rows' faces alone, without loading the table of all the others."""
+        part = copy(self)
+        part._shard_of = {row["key"]: row["shard"] for row in extractions if row["shard"]}
+        return part
 
     @cached_property
     def motion(self) -> dict[str, Any]:

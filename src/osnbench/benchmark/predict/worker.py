@@ -42,8 +42,9 @@ class Worker:
 
     def answer(self, task: Task) -> list[Record]:
         """A record for each predictor. Models that want the same crops share one reading."""
-        clips, frames = cache(self._tables.clips), cache(self._tables.frames)
         video, records = task.video, []
+        tables = self._tables.of(video.extractions.values())
+        clips, frames = cache(tables.clips), cache(tables.frames)
         for predictor in task.predictors:
             detector, spec = self._detectors.get(predictor), predictor.spec
             if spec.kind == "video":

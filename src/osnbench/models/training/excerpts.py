@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from PIL import Image
 
 from osnbench.core.schemas.faces import FACES
@@ -64,10 +63,11 @@ def _crops_in_place(path: Path, key: str, count: int, rows: slice) -> list[bytes
 @cache
 def _crop_columns(path: Path, modified_ns: int) -> dict[str, tuple[int, int]]:
     """Where in a shard each extraction's crops begin and end."""
-    footer = pq.read_metadata(path)
+    file, provenance = FACES.open(path)
+    footer = file.metadata
     column = [column.path for column in footer.schema].index("image")
     places = {}
-    for number, key in enumerate(FACES.provenance(path)["keys"]):
+    for number, key in enumerate(provenance["keys"]):
         chunk = footer.row_group(number).column(column)
         start = chunk.dictionary_page_offset or chunk.data_page_offset
         places[key] = start, start + chunk.total_compressed_size

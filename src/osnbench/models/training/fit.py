@@ -9,7 +9,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from safetensors.torch import save_file
 from torch import nn
 
-from osnbench.core.console import warn
+from osnbench.core.console import counted, warn
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.files import atomic_path
 from osnbench.models.recipe import Recipe
@@ -99,8 +99,8 @@ def _alone(recipe: Recipe, number: int, network: nn.Module) -> TrainedDetector:
 def _warn_of_gaps(name: str, examples: Examples, val: list[list[Example]]) -> None:
     if examples.n_unlabelled:
         warn(
-            f"{name}: {examples.n_unlabelled} face clips are left out of training, because no "
-            "mask says which of their video's faces is forged"
+            f"{name}: training leaves out {counted(examples.n_unlabelled, 'face clip')}, because "
+            "no mask says which of their video's faces is forged"
         )
     if len({video[0].video.is_fake for video in val}) < 2:
         warn(f"{name}: the val split lacks real or fake videos, so it gives no threshold")

@@ -11,7 +11,7 @@ from osnbench.datasets.clips import FaceTables
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.job import VERSION, TrainingJob
 from osnbench.models.training.saved import CARD, WEIGHTS
-from osnbench.pipeline.plan import workspace_models
+from osnbench.pipeline.plan import plan_videos, restore_transcodes, workspace_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import load_channels
 
@@ -36,9 +36,12 @@ def run(workspace: Workspace) -> None:
             channels = load_channels(model.train_channels, workspace.channel_profiles)
             corpus = Corpus.select(tables, manifest, workspace.store, channels, model.protocol)
             jobs.append(TrainingJob(model.name, model.recipe, model.seed, corpus, workspace.store))
-    for job in jobs:
-        if not job.weights.exists():
-            job.check()
+    untrained = [job for job in jobs if not job.weights.exists()]
+    for job in untrained:
+        job.check()
+    if any(job.recipe.input.spec.reads_file for job in untrained):
+        learnt_from = (video for video in plan_videos(workspace) if video.row["split"] != "test")
+        restore_transcodes(workspace, learnt_from, workspace.jobs)
     workspace.models.mkdir(exist_ok=True)
     cards = {job.name: job.deliver(workspace.models / job.name, workspace.jobs) for job in jobs}
     _remove_dropped_models(workspace, cards)
