@@ -66,7 +66,7 @@ class Examples:
             if not self.counts[label]:
                 raise OsnbenchError(
                     f"the train split has no face that is known to be {label} "
-                    f"(videos with faces: {len(videos)}; unlabelled face clips: {self.n_unlabelled})"
+                    f"(videos with faces: {len(videos)}; unlabelled clips: {self.n_unlabelled})"
                 )
         methods = sorted({video.method or "" for video in self._classes[True]})
         self._method_numbers = {method: number for number, method in enumerate(methods, 1)}
