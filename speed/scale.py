@@ -65,6 +65,15 @@ def write_workspace(
         )
 
 
+def add_shards(root: Path, videos: int) -> None:
+    """As many files as five channels of these videos would have, since DVC looks at each."""
+    for table in ("faces", "frames", "motion"):
+        for number in range(5 * videos // 100):
+            (root / "data" / table / f"stand-in-{number}").write_text(f"{table} {number}")
+    commit = [sys.executable, "-m", "dvc", "commit", "--force"]
+    subprocess.run(commit, cwd=root, check=True, capture_output=True)
+
+
 def measured(root: Path, *arguments: str) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and the largest process's peak megabytes."""
     start = time.perf_counter()
@@ -84,6 +93,7 @@ def main(kind: str, amount: int, root: Path) -> None:
     if kind == "idle":
         make_workspace(root, (192, 144), 4, 2, amount - 2)
         report("first run", measured(root, "run"))
+        add_shards(root, amount)
         report("run with nothing to do", measured(root, "run"))
         report("--help", measured(root, "--help"))
         return

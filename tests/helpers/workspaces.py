@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from helpers import osnbench
 from helpers.detectors import made_once
 
+TINY_DATASETS = {"FFIW": {"root": "demo/FFIW"}, "DFDC": {"root": "demo/DFDC", "split": "test"}}
 TINY_MODEL = {
     "recipe": "stddl-small",
     "overrides": {
@@ -29,7 +30,7 @@ def start_tiny(root):
     change_params(
         root,
         demo={"train_scenes": 2, "val_scenes": 1, "test_scenes": 1},
-        datasets={"FFIW": {"root": "demo/FFIW"}, "DFDC": {"root": "demo/DFDC", "split": "test"}},
+        datasets=TINY_DATASETS,
         channels=["whatsapp"],
         protocol="clips1x2",
         models={"tiny": TINY_MODEL},

@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 from helpers import osnbench
 from helpers.workspaces import (
+    TINY_DATASETS,
     assert_same_tables,
     change_params,
     finished_tiny,
@@ -21,7 +22,7 @@ from helpers.workspaces import (
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
-from osnbench.pipeline.forecast import announce_or_refuse
+from osnbench.pipeline.running import run_stage
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import Workspace
 
@@ -108,14 +109,17 @@ def test_a_full_disk_is_named_and_the_run_resumes(root, undisturbed):
     assert_same_tables(root, undisturbed)
 
 
-def test_a_disk_too_small_is_refused_beforehand_but_finished_work_needs_none(root, monkeypatch):
+@pytest.mark.parametrize("name", ["transcode", "faces"])
+def test_a_disk_too_small_is_refused_beforehand_but_finished_work_needs_none(
+    root, monkeypatch, name
+):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1000))
-    announce_or_refuse(Workspace(root))
+    run_stage(Workspace(root), name)
 
     change_params(root, channels=["whatsapp", "tiktok"])
 
     with pytest.raises(OsnbenchError, match=f"of {TEST_VIDEOS} videos need about"):
-        announce_or_refuse(Workspace(root))
+        run_stage(Workspace(root), name)
 
 
 def test_a_damaged_shard_is_made_again(root, undisturbed):
@@ -162,7 +166,9 @@ def test_a_second_run_waits_for_the_first(root, undisturbed):
 )
 def test_deleted_transcodes_are_made_again_for_whatever_reads_them(root, command):
     (root / "size.py").write_text(FILE_READER)
-    change_params(root, models={"size": {"detector": "size:Size"}})
+    shared = {"licence": "CC0-1.0", "shareable": True}
+    datasets = {name: entry | shared for name, entry in TINY_DATASETS.items()}
+    change_params(root, models={"size": {"detector": "size:Size"}}, datasets=datasets)
     shutil.rmtree(root / "results")
     osnbench("run", "--until", "motion", cwd=root)
     shutil.rmtree(root / ".osnbench/store/transcodes")

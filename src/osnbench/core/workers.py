@@ -51,6 +51,14 @@ def current_workers() -> Iterator[Workers]:
         yield _current.get() or Workers(WorkerSettings(), stack, None)
 
 
+def expected_cores(jobs: int | None) -> int:
+    """Without starting any worker, so a scheduler of unknown size counts as one."""
+    with current_workers() as workers:
+        if slurm := workers.settings.slurm:
+            return slurm.jobs * slurm.cores
+        return 1 if workers.settings.scheduler else jobs or loky.cpu_count()
+
+
 @contextmanager
 def using_workers(settings: WorkerSettings, shared_dir: Path | None = None) -> Iterator[None]:
     """In the block, all calls of `run_tasks` share workers, which saves starting them again.

@@ -17,7 +17,6 @@ from osnbench.core.files import PARTIAL_PREFIX
 from osnbench.core.pool import WorkerSettings
 from osnbench.core.settings import unknown_name
 from osnbench.core.workers import using_workers
-from osnbench.pipeline.forecast import announce_or_refuse
 from osnbench.pipeline.plan import check_params
 from osnbench.pipeline.stages import STAGES
 from osnbench.pipeline.workspace import JOBS_VARIABLE, Workspace
@@ -30,8 +29,6 @@ def run_stage(workspace: Workspace, name: str) -> None:
         raise OsnbenchError(unknown_name("stage", name, known))
     workers = workspace.params.workers if name in _PER_VIDEO else WorkerSettings()
     with _sole_use(workspace), using_workers(workers, workspace.private):
-        if name in ("transcode", "faces"):
-            announce_or_refuse(workspace)
         import_module(f"osnbench.pipeline.stages.{name}").run(workspace)
 
 

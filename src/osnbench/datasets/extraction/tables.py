@@ -12,6 +12,7 @@ from osnbench.core.files import content_key
 from osnbench.core.schemas.faces import EXTRACTIONS, FACES, FRAMES
 from osnbench.core.shards import ShardedTable, assign_shards
 from osnbench.core.store import Records, Store
+from osnbench.datasets.extraction.forecast import announce_or_refuse
 from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.video import Transcode, VideoTask, extract_video
 from osnbench.datasets.extraction.views import View, method_key, views_of
@@ -27,6 +28,7 @@ def extract(
     planned: Plan, settings: FaceSettings, store: Store, data_dir: Path, jobs: int | None = None
 ) -> pd.DataFrame:
     """Write `faces/`, `frames/` and `extractions.parquet` in `data_dir`; return the last."""
+    announce_or_refuse(planned, settings, store, jobs)
     faces = ShardedTable(FACES, data_dir / "faces", store)
     frames = ShardedTable(FRAMES, data_dir / "frames", store)
     with store.records("extractions") as summaries, open_transcodes(store) as transcodes:

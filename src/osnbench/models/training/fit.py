@@ -100,7 +100,7 @@ def _warn_of_gaps(name: str, examples: Examples, val: list[list[Example]]) -> No
     if examples.n_unlabelled:
         warn(
             f"{name}: training leaves out {counted(examples.n_unlabelled, 'face clip')}, because "
-            "no mask says which of their video's faces is forged"
+            "no mask says which of the video's faces is forged"
         )
     if len({video[0].video.is_fake for video in val}) < 2:
         warn(f"{name}: the val split lacks real or fake videos, so it gives no threshold")

@@ -4,6 +4,7 @@ from typing import Any
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.transcodes import TRANSCODES
+from osnbench.datasets.extraction.forecast import announce_or_refuse
 from osnbench.datasets.planning import Row, transcode_requests
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.plan import demand, plan_videos
@@ -20,6 +21,7 @@ def fingerprint(workspace: Workspace) -> dict[str, Any]:
 
 def run(workspace: Workspace) -> None:
     store, planned = workspace.store, plan_videos(workspace)
+    announce_or_refuse(planned, workspace.params.faces, store, workspace.jobs)
     with open_transcodes(store) as transcodes, store.records("face-quality") as measured:
         qualities = FaceQualities(transcodes, measured)
         transcodes.ensure(transcode_requests(planned), workspace.jobs)

@@ -4,26 +4,24 @@ The rates are rough means over the sample datasets on one AMD EPYC core; see doc
 """
 
 import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-import loky
-
-from osnbench.core.console import console
+from osnbench.core.console import console, counted
 from osnbench.core.errors import OK, OsnbenchError
 from osnbench.core.sampling import Sampling
+from osnbench.core.store import Store
+from osnbench.core.workers import expected_cores
+from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.views import method_key, views_of
-from osnbench.datasets.planning import PlannedVideo
-from osnbench.pipeline.plan import plan_videos
-from osnbench.pipeline.workspace import Workspace
+from osnbench.datasets.planning import Plan
 from osnbench.transforms.channels import transcode_path
 
 _PLATFORM_PIXELS = 1024 * 576  # typical of what comes out of a channel
-_DECODE_S_PER_PIXEL = 2.0e-9
-_ENCODE_S_PER_PIXEL = 1.2e-8
+_DECODE_S_PER_PIXEL = 1.2e-9
+_ENCODE_S_PER_PIXEL = 1.6e-8  # with scaling
 _TRANSCODE_BYTES_PER_PIXEL = 0.007
-_FACE_S_PER_FRAME = 0.022
-_CROP_BYTES_PER_PIXEL = 1.4
+_FACE_S_PER_FRAME = 0.016
+_CROP_BYTES_PER_PIXEL = 1.2
 _WORTH_TELLING_S = 60
 
 
@@ -34,9 +32,8 @@ class Forecast:
     disk_bytes: float = 0
 
 
-def forecast(workspace: Workspace, planned: Iterable[PlannedVideo]) -> Forecast:
-    settings, store, total = workspace.params.faces, workspace.store, Forecast()
-    method = method_key(settings)
+def forecast(planned: Plan, settings: FaceSettings, store: Store) -> Forecast:
+    method, total = method_key(settings), Forecast()
     with store.records("extractions") as finished:
         for video in planned:
             row = video.row
@@ -48,35 +45,33 @@ def forecast(workspace: Workspace, planned: Iterable[PlannedVideo]) -> Forecast:
             sent = row["n_frames"] * min(pixels, _PLATFORM_PIXELS)
             files = {transcode_path(store, row["sha256"], v.channel) for v in missing if v.channel}
             encodes = sum(not path.exists() for path in files)
+            decodes = 1 + bool(video.source) + 2 * bool(encodes)  # the last for face quality
             frames = sum(
                 min(Sampling.named(v.protocol).frame_budget, row["n_frames"]) for v in missing
             )
             crop_side = min(settings.max_size, row["width"], row["height"])
             total.videos += 1
-            total.cpu_s += row["n_frames"] * pixels * _DECODE_S_PER_PIXEL * (1 + bool(encodes))
+            total.cpu_s += decodes * row["n_frames"] * pixels * _DECODE_S_PER_PIXEL
             total.cpu_s += encodes * sent * _ENCODE_S_PER_PIXEL + frames * _FACE_S_PER_FRAME
             total.disk_bytes += encodes * sent * _TRANSCODE_BYTES_PER_PIXEL
             total.disk_bytes += frames * crop_side**2 * _CROP_BYTES_PER_PIXEL
     return total
 
 
-def announce_or_refuse(workspace: Workspace) -> None:
-    expected = forecast(workspace, plan_videos(workspace))
-    free = shutil.disk_usage(workspace.store.root).free
+def announce_or_refuse(
+    planned: Plan, settings: FaceSettings, store: Store, jobs: int | None
+) -> None:
+    expected = forecast(planned, settings, store)
+    free = shutil.disk_usage(store.root).free
+    work = f"Transcodes and faces of {counted(expected.videos, 'video')}"
     disk = f"about {expected.disk_bytes / 1e9:,.2f} GB of disk; {free / 1e9:,.2f} GB is free"
     if expected.disk_bytes > free:
         raise OsnbenchError(
-            f"Transcodes and faces of {expected.videos:,} videos need {disk}. Free some space, "
-            "or ask for fewer channels or a `subset` of a dataset."
+            f"{work} need {disk}. Free some space, or ask for fewer channels or a `subset` of a "
+            "dataset."
         )
     if expected.cpu_s >= _WORTH_TELLING_S:
-        workers, cores = workspace.params.workers, workspace.jobs or loky.cpu_count()
-        if workers.slurm:
-            cores = workers.slurm.jobs * workers.slurm.cores
-        on = "1 core" if workers.scheduler or cores == 1 else f"{cores} cores"
-        minutes = expected.cpu_s / 60 / (1 if workers.scheduler else cores)
+        cores = min(expected_cores(jobs), expected.videos)
+        minutes = expected.cpu_s / 60 / cores
         duration = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{max(minutes, 1):.0f} min"
-        console.print(
-            f"Transcodes and faces of {expected.videos:,} videos will take about {duration} on "
-            f"{on} and {disk}"
-        )
+        console.print(f"{work} will take about {duration} on {counted(cores, 'core')} and {disk}")
