@@ -15,6 +15,11 @@ from osnbench.core.tables import iter_records
 from osnbench.transforms.channels import Channel
 from osnbench.transforms.channels.stored import Request
 
+# The others describe a file for the audit, and would more than double a plan's memory.
+PLAN_COLUMNS = [
+    name for name in MANIFEST.schema.names if name not in ("encoder_settings", "picture_hash")
+]
+
 Row = dict[str, Any]
 _Work = tuple[tuple[Channel, ...], tuple[str, ...]]  # channels and protocols
 
@@ -58,7 +63,7 @@ def plan(
     train_protocols: Sequence[str] | None = None,
 ) -> Plan:
     """Test videos get `channels` and `protocols`; train and val videos get the other two."""
-    videos = MANIFEST.table(manifest)
+    videos = pa.Table.from_pandas(manifest[PLAN_COLUMNS], preserve_index=False)
     is_usable = (manifest["status"] == OK).to_numpy()
     usable = pd.MultiIndex.from_frame(manifest.loc[is_usable, ["dataset", "video_id"]])
     files = videos.filter(is_usable).select(["path", "sha256"]).to_struct_array()

@@ -6,7 +6,7 @@ from typing import Any
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
-from osnbench.datasets.planning import Plan, PlannedVideo, plan, transcode_requests
+from osnbench.datasets.planning import PLAN_COLUMNS, Plan, PlannedVideo, plan, transcode_requests
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import Channel, open_transcodes, simulated_channels
@@ -57,7 +57,7 @@ def check_params(workspace: Workspace) -> None:
 
 
 def plan_videos(workspace: Workspace) -> Plan:
-    return plan(MANIFEST.read(workspace.manifest), **vars(demand(workspace)))
+    return plan(MANIFEST.read(workspace.manifest, PLAN_COLUMNS), **vars(demand(workspace)))
 
 
 def restore_transcodes(

@@ -15,6 +15,7 @@ from osnbench.benchmark.predict.videos import ChannelVideos
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.planning import PLAN_COLUMNS
 from osnbench.models.adapters.source import locate
 from osnbench.pipeline.plan import demand, plan_videos, restore_transcodes, workspace_models
 from osnbench.pipeline.workspace import Workspace
@@ -64,7 +65,7 @@ def run(workspace: Workspace) -> None:
         described,
         demand(workspace).channels,
         workspace.params.faces,
-        MANIFEST.read(workspace.manifest),
+        MANIFEST.read(workspace.manifest, PLAN_COLUMNS),
     )
     with workspace.store.records("predictions") as stored:
         predictions = Predictions(stored, workspace.data)
