@@ -20,6 +20,7 @@ _STAMP = b"osnbench"
 _ROWS_AT_ONCE = 256
 
 T = TypeVar("T")
+Row = dict[str, Any]
 Rows: TypeAlias = pa.Table | pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
@@ -83,12 +84,12 @@ class TableFormat:
         return file.read(wanted).to_pandas()
 
 
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def records(frame: pd.DataFrame) -> list[Row]:
     """Rows as plain dictionaries in which a missing value is None, never NaN."""
     return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
 
 
-def iter_records(table: pa.Table) -> Iterator[dict[str, Any]]:
+def iter_records(table: pa.Table) -> Iterator[Row]:
     for batch in table.to_batches(_ROWS_AT_ONCE):
         yield from batch.to_pylist()
 

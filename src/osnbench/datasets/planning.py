@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
-from osnbench.core.tables import iter_records
+from osnbench.core.tables import Row, iter_records
 from osnbench.transforms.channels import Channel
 from osnbench.transforms.channels.stored import Request
 
@@ -20,7 +19,6 @@ PLAN_COLUMNS = [
     name for name in MANIFEST.schema.names if name not in ("encoder_settings", "picture_hash")
 ]
 
-Row = dict[str, Any]
 _Work = tuple[tuple[Channel, ...], tuple[str, ...]]  # channels and protocols
 
 

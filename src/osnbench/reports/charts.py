@@ -10,7 +10,8 @@ import numpy as np
 from osnbench.benchmark.scoring.cohorts import is_sweep
 from osnbench.benchmark.scoring.definitions import UNDECIDED
 from osnbench.core.metrics import roc_curve
-from osnbench.reports.views import Row, View
+from osnbench.core.tables import Row
+from osnbench.reports.views import View
 from osnbench.transforms.channels import CONTROL, Sweep, sweep_of
 
 Point = tuple[float, float]

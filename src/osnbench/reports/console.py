@@ -10,8 +10,9 @@ from rich.cells import cell_len
 from osnbench.benchmark.scoring.scores import Scores
 from osnbench.core.console import counted
 from osnbench.core.schemas.results import PREDICTIONS
+from osnbench.core.tables import Row
 from osnbench.reports.notices import notices, printable
-from osnbench.reports.views import Row, View, cut_into_views
+from osnbench.reports.views import View, cut_into_views
 
 _WIDEST = 120
 _LEGEND = (

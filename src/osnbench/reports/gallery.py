@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 from osnbench.benchmark.scoring.cohorts import is_sweep
 from osnbench.benchmark.scoring.definitions import THRESHOLD, UNDECIDED
 from osnbench.core.schemas.results import PREVIEWS, TRACKS
-from osnbench.core.tables import records
+from osnbench.core.tables import Row, records
 from osnbench.datasets.clips import FaceClip, FaceTables
 from osnbench.reports import tiles
 from osnbench.reports.page.gallery import Case, Strip, Verdict
-from osnbench.reports.views import Row, View
+from osnbench.reports.views import View
 
 _CASES = {"fake": 3, "real": 2}  # of each dataset
 _MOST_CASES = 24

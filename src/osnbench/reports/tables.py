@@ -8,7 +8,8 @@ from osnbench.benchmark.scoring.breakdown import FACE_SIZES
 from osnbench.benchmark.scoring.definitions import DEFINITIONS, DROPS
 from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
-from osnbench.reports.views import Row, View
+from osnbench.core.tables import Row
+from osnbench.reports.views import View
 
 NOT_DEFINED = "not defined"
 

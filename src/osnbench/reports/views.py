@@ -11,11 +11,9 @@ import pandas as pd
 from osnbench.benchmark.scoring.cohorts import ENTRY, Entry, labelled_answers
 from osnbench.benchmark.scoring.scores import Scores
 from osnbench.core.schemas.manifest import ORIGINAL, REAL_SUFFIX
-from osnbench.core.tables import records
+from osnbench.core.tables import Row, records
 
 OVERALL = "Mean over datasets"
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)

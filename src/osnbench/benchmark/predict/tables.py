@@ -18,9 +18,8 @@ from osnbench.benchmark.provenance import describe_datasets
 from osnbench.benchmark.score_files import import_scores
 from osnbench.core.files import atomic_path
 from osnbench.core.schemas.results import PIXELS, PREDICTIONS, PREVIEWS, TRACKS
-from osnbench.core.tables import batched, records
+from osnbench.core.tables import Row, batched, records
 from osnbench.datasets.extraction.settings import FaceSettings
-from osnbench.datasets.planning import Row
 from osnbench.media.encode import encoder_build
 from osnbench.models.entries import ResolvedModel
 from osnbench.transforms.channels import Channel

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
-from osnbench.core.tables import batched, iter_records
-from osnbench.datasets.planning import Plan, PlannedVideo, Row
+from osnbench.core.tables import Row, batched, iter_records
+from osnbench.datasets.planning import Plan, PlannedVideo
 from osnbench.transforms.channels import transcode_path
 
 Identity = tuple[str, str, str]  # dataset, video_id, channel

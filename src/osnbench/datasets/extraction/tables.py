@@ -12,11 +12,12 @@ from osnbench.core.files import content_key
 from osnbench.core.schemas.faces import EXTRACTIONS, FACES, FRAMES
 from osnbench.core.shards import ShardedTable, assign_shards
 from osnbench.core.store import Records, Store
+from osnbench.core.tables import Row
 from osnbench.datasets.extraction.forecast import announce_or_refuse
 from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.video import Transcode, VideoTask, extract_video
 from osnbench.datasets.extraction.views import View, method_key, views_of
-from osnbench.datasets.planning import Plan, PlannedVideo, Row
+from osnbench.datasets.planning import Plan, PlannedVideo
 from osnbench.transforms.channels import open_transcodes, transcode_path
 from osnbench.transforms.channels.stored import Request, Transcodes
 from osnbench.transforms.faces.finder import prepare_detector

@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from osnbench.core.errors import OsnbenchError
-from osnbench.core.tables import records
+from osnbench.core.tables import Row, records
 from osnbench.core.user_tables import TABLE_SUFFIXES, MissingColumnsError, read_user_table
 from osnbench.datasets.layouts.base import FAKE, REAL, Entry, Layout, Listing, Rank
 from osnbench.datasets.layouts.names import (
@@ -61,8 +60,6 @@ _MOST_TABLES = 100  # more than these are notes on single videos
 _SOUNDS_LIKE_LABELS = re.compile("label|annotation|meta|data|train|val|test|videos")
 _WORDS = {**LABEL_WORDS, **WEAK_LABEL_WORDS}
 _TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
-
-Row = dict[str, Any]
 
 
 def _label_table(path: Path) -> pd.DataFrame:

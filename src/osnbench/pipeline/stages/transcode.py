@@ -4,8 +4,9 @@ from typing import Any
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.transcodes import TRANSCODES
+from osnbench.core.tables import Row
 from osnbench.datasets.extraction.forecast import announce_or_refuse
-from osnbench.datasets.planning import Row, transcode_requests
+from osnbench.datasets.planning import transcode_requests
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.plan import demand, plan_videos
 from osnbench.pipeline.workspace import Workspace

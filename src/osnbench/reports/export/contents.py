@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,11 +11,9 @@ from osnbench.benchmark.scoring.cohorts import channel_columns
 from osnbench.core.schemas.export import CLASSES, HUB_SPLITS
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.core.schemas.transcodes import TRANSCODES
-from osnbench.core.tables import records
+from osnbench.core.tables import Row, records
 from osnbench.datasets.clips import FaceTables
 from osnbench.reports.export.privacy import without_paths
-
-Row = dict[str, Any]
 
 _CHECKED = ["clip", "track", "frame", "crop_box", "is_forged", "image", "mask"]
 _OF_THE_FILE = ("status", "sha256", "width", "height", "fps", "n_frames", "bitrate_kbps")

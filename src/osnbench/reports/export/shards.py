@@ -23,8 +23,8 @@ from osnbench.core.schemas.export import (
     ExportedDataset,
 )
 from osnbench.core.schemas.manifest import MANIFEST
-from osnbench.core.tables import TableFormat, records
-from osnbench.reports.export.contents import Contents, Row
+from osnbench.core.tables import Row, TableFormat, records
+from osnbench.reports.export.contents import Contents
 from osnbench.reports.export.privacy import without_paths
 
 SHARD_BYTES = 400 << 20

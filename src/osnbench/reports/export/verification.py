@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from osnbench.core.schemas.export import EXPORTED_VIDEOS, ExportedDataset
-from osnbench.core.tables import records
-from osnbench.reports.export.contents import Contents, Row
+from osnbench.core.tables import Row, records
+from osnbench.reports.export.contents import Contents
 
 # In the order in which one causes the next, so that a video is reported for its first cause.
 _COMPARED = {
