@@ -140,3 +140,9 @@ def test_the_real_dfdc_test_metadata(samples, tmp_path):
     write(touch(tmp_path, *json.loads(text)) / "metadata.json", text)
     counts = index(tmp_path).value_counts(["split", "label"]).to_dict()
     assert counts == {("test", "real"): 2500, ("test", "fake"): 2500}
+
+
+def test_a_stem_that_is_another_files_name_gives_no_shared_id(tmp_path):
+    names = ["x.mp4", "a/x.mp4", "x.mp4.mp4"]
+    manifest = describe_videos([touch(tmp_path, name) / name for name in names])
+    assert list(manifest["video_id"]) == names

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -157,3 +158,19 @@ def test_a_list_of_videos_that_have_since_changed_is_refused(workspace):
         refuse_outdated(
             workspace / "handout/scores.csv", [replace(videos[0], file_key="new"), *videos[1:]]
         )
+
+
+def test_evaluate_makes_deleted_transcodes_again(tmp_path_factory, tmp_path):
+    class BySize:
+        spec = {"kind": "video"}
+
+        def predict(self, video):
+            return video.path.stat().st_size % 1000 / 1000
+
+    options = {"protocol": "clips1x2", "cache": tmp_path, "jobs": 1}
+    first = evaluate(BySize(), tiny_dataset(tmp_path_factory), "whatsapp", **options)
+    shutil.rmtree(next(tmp_path.glob("*/store/transcodes")))
+
+    second = evaluate(BySize(), tiny_dataset(tmp_path_factory), "whatsapp", **options)
+
+    pd.testing.assert_frame_equal(second, first)

@@ -84,3 +84,14 @@ def test_results_of_two_releases_merge_with_a_warning(workspace, capsys, other):
 
     assert set(merge_answers(folders).predictions["model"]) == {"a", "b"}
     assert ("osnbench 0.1.0 and 0.2.0" in capsys.readouterr().err) == (other == "0.2.0")
+
+
+def test_the_release_behind_an_earlier_merge_is_still_known(workspace, capsys):
+    old = workspace("old", ROWS[ROWS["model"] == "a"], packages={"osnbench": "0.1.0"})
+    board = workspace(
+        "board", ROWS[ROWS["model"] == "a"], sources=merge_answers([old]).provenance["sources"]
+    )
+
+    merge_answers([board, workspace("new", ROWS, packages={"osnbench": "0.2.0"})])
+
+    assert "osnbench 0.1.0 and 0.2.0" in capsys.readouterr().err

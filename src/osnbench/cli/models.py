@@ -43,7 +43,8 @@ def test_videos(
     """Write out every test video in every channel, with a list of scores to fill in."""
     from osnbench.benchmark.predict.handout import LIST, check_no_list, write_handout
     from osnbench.benchmark.predict.videos import ChannelVideos
-    from osnbench.pipeline.plan import plan_videos, restore_transcodes
+    from osnbench.datasets.planning import restore_transcodes
+    from osnbench.pipeline.plan import plan_videos
     from osnbench.pipeline.running import reproduce
     from osnbench.pipeline.workspace import Workspace
 
@@ -52,7 +53,7 @@ def test_videos(
     if not reproduce(found, jobs, "transcode"):
         raise typer.Exit(1)
     planned = plan_videos(found).tests()
-    restore_transcodes(found, planned, jobs)
+    restore_transcodes(planned, found.store, jobs)
     count = write_handout(ChannelVideos(planned, found.store), out)
     print(
         f"Wrote {count} videos. Fill in each one's probability of fake in {out / LIST}, then add "

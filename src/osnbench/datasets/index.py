@@ -124,11 +124,12 @@ def describe_videos(
     """Unlabelled test rows for loose files. An id is the stem, or the path if stems clash."""
     paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
-    stems = Counter(path.stem for path in paths)
+    # A stem can also equal another file's path, as that of x.mp4.mp4 does.
+    names = Counter([*(path.stem for path in paths), *(path.name for path in paths if path.suffix)])
     entries = []
     for path in paths:
         file = File.at(path, root)
-        video_id = file.stem if stems[path.stem] == 1 else file.relative
+        video_id = file.stem if names[path.stem] == 1 else file.relative
         entries.append(Entry(file, video_id, None, video_id, "test", split_origin=FORCED))
     return _manifest(name, None, entries, store, jobs)
 

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import MANIFEST, ORIGINAL
+from osnbench.core.store import Store
 from osnbench.core.tables import Row, iter_records
-from osnbench.transforms.channels import Channel
+from osnbench.transforms.channels import Channel, open_transcodes
 from osnbench.transforms.channels.stored import Request
 
 # The others describe a file for the audit, and would more than double a plan's memory.
@@ -30,6 +31,11 @@ class PlannedVideo:
     # The `path` and `sha256` of two other videos.
     source: Row | None = None  # the real video from which a mask is derived
     untransmitted: Row | None = None  # for a real copy, the video whose moments it shares
+
+
+def result_id(row: Row) -> str:
+    """The id that a manifest row's results go under: a transmitted copy takes its original's."""
+    return row["copy_of"] or row["video_id"]
 
 
 @dataclass(frozen=True)
@@ -84,3 +90,9 @@ def transcode_requests(planned: Iterable[PlannedVideo]) -> Iterator[Request]:
     for video in planned:
         if video.channels and video.row["status"] == OK:
             yield Path(video.row["path"]), video.row["sha256"], video.channels
+
+
+def restore_transcodes(planned: Iterable[PlannedVideo], store: Store, jobs: int | None) -> None:
+    """For work that reads the files, which users may have deleted to save disk."""
+    with open_transcodes(store) as transcodes:
+        transcodes.ensure(transcode_requests(planned), jobs)

@@ -24,7 +24,7 @@ from osnbench.core.store import Store
 from osnbench.datasets.extraction.motion import cache_motion
 from osnbench.datasets.extraction.tables import extract
 from osnbench.datasets.index import default_name, index_dataset
-from osnbench.datasets.planning import plan
+from osnbench.datasets.planning import plan, restore_transcodes
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.models.adapters.loading import load_source
@@ -110,6 +110,8 @@ def _answer(
             f"as {seen[0]['relative_path']}. Use the split and seed that it was trained with."
         )
     videos = ChannelVideos(planned, store, extract(planned, faces, store, data, jobs))
+    if predictor.spec.reads_file:
+        restore_transcodes(planned, store, jobs)
     if predictor.spec.motion:
         cache_motion(params.motion, store, data, jobs)
     provenance = describe_run({predictor.name: predictor.provenance}, channels, faces, manifest)

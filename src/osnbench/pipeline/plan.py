@@ -1,15 +1,14 @@
 """What a workspace's parameters ask to be done with each video of its manifest."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
-from osnbench.datasets.planning import PLAN_COLUMNS, Plan, PlannedVideo, plan, transcode_requests
+from osnbench.datasets.planning import PLAN_COLUMNS, Plan, plan
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.pipeline.workspace import Workspace
-from osnbench.transforms.channels import Channel, open_transcodes, simulated_channels
+from osnbench.transforms.channels import Channel, simulated_channels
 
 
 @dataclass(frozen=True)
@@ -58,11 +57,3 @@ def check_params(workspace: Workspace) -> None:
 
 def plan_videos(workspace: Workspace) -> Plan:
     return plan(MANIFEST.read(workspace.manifest, PLAN_COLUMNS), **vars(demand(workspace)))
-
-
-def restore_transcodes(
-    workspace: Workspace, videos: Iterable[PlannedVideo], jobs: int | None
-) -> None:
-    """For work that reads the files. Users may delete them to save disk, which DVC does not see."""
-    with open_transcodes(workspace.store) as transcodes:
-        transcodes.ensure(transcode_requests(videos), jobs)

@@ -17,9 +17,10 @@ from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.core.schemas.results import PREDICTIONS
 from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.core.settings import read_yaml, unknown_name
+from osnbench.datasets.planning import restore_transcodes
 from osnbench.media.encode import encoder_build
 from osnbench.pipeline.params import Params
-from osnbench.pipeline.plan import plan_videos, restore_transcodes
+from osnbench.pipeline.plan import plan_videos
 from osnbench.pipeline.running import reproduce, run_stage
 from osnbench.pipeline.setup import init_workspace
 from osnbench.pipeline.workspace import Workspace
@@ -48,7 +49,7 @@ def export_workspace(workspace: Workspace, out: Path, jobs: int | None = None) -
     export = _describe(workspace, contents)
     shared = [dataset.name for dataset in export.datasets if not dataset.withheld]
     embedded = (video for video in plan_videos(workspace) if video.row["dataset"] in shared)
-    restore_transcodes(workspace, embedded, jobs)
+    restore_transcodes(embedded, workspace.store, jobs)
     with export_folder(out, export) as folder:
         answers = Answers(PREDICTIONS.table([]).to_pandas())
         views, warnings = [], [DEMO] if params.demo else []

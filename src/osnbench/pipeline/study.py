@@ -26,7 +26,7 @@ from osnbench.datasets.extraction.settings import FaceSettings
 from osnbench.datasets.extraction.tables import extract
 from osnbench.datasets.index import default_name, index_dataset
 from osnbench.datasets.overlaps import refuse_overlaps
-from osnbench.datasets.planning import plan
+from osnbench.datasets.planning import plan, restore_transcodes
 from osnbench.datasets.settings import DatasetSettings
 from osnbench.models.entries import ResolvedModel, resolve_models
 from osnbench.models.recipe import load_recipe
@@ -156,6 +156,8 @@ class Study:
         planned = plan(manifest, channels, protocols, channels, protocols)
         extract(planned, self.params.faces, self.store, self.private / "data", self.jobs)
         cache_motion(self.params.motion, self.store, self.private / "data", self.jobs)
+        if any(model.spec and model.spec.reads_file for model in models):
+            restore_transcodes(planned, self.store, self.jobs)
 
     def _job(self, model: ResolvedModel, manifest: pd.DataFrame) -> TrainingJob:
         assert model.recipe

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from osnbench.benchmark.scoring.cohorts import is_sweep
 from osnbench.benchmark.scoring.definitions import THRESHOLD, UNDECIDED
 from osnbench.core.schemas.results import PREVIEWS, TRACKS
-from osnbench.core.tables import Row, records
+from osnbench.core.tables import Row, TableFormat, records
 from osnbench.datasets.clips import FaceClip, FaceTables
 from osnbench.reports import tiles
 from osnbench.reports.page.gallery import Case, Strip, Verdict
@@ -34,7 +33,7 @@ def build_gallery(
     ids = [answers["video_id"].iloc[0] for _, _, answers in chosen]
     tables = [
         faces.extractions[faces.extractions["video_id"].isin(ids)],
-        *(_rows_of(ids, results_dir / f"{table.name}.parquet") for table in (TRACKS, PREVIEWS)),
+        *(_rows_of(ids, table, results_dir) for table in (TRACKS, PREVIEWS)),
     ]
     cases = []
     for _, view, answers in chosen:
@@ -49,9 +48,10 @@ def build_gallery(
     return cases
 
 
-def _rows_of(video_ids: list[str], path: Path) -> pd.DataFrame:
+def _rows_of(video_ids: list[str], table: TableFormat, folder: Path) -> pd.DataFrame:
     """Batch by batch, as the previews hold a picture of every face in every channel."""
-    with pq.ParquetFile(path, pre_buffer=False) as file:
+    file, _ = table.open(folder / f"{table.name}.parquet", pre_buffer=False)
+    with file:
         wanted = pa.array(video_ids, pa.string())
         batches = [
             batch.filter(pc.is_in(batch["video_id"], wanted))

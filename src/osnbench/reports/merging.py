@@ -28,12 +28,6 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
     """Two different models of one name get their folder's name as a suffix."""
     provenances = [METRICS.provenance(folder / "metrics.parquet") for folder in folders]
     _refuse_disagreement(folders, provenances)
-    if len({one["encoder"] for one in provenances if "encoder" in one}) > 1:
-        warn("these results come from different encoder builds, so their transcodes may differ")
-    releases = {one["packages"]["osnbench"] for one in provenances if "packages" in one}
-    if len(releases) > 1:
-        which = " and ".join(sorted(releases))
-        warn(f"these results come from osnbench {which}, whose face crops may differ")
     merged: dict[str, Any] = {"models": {}, "sources": {}}
     sources: list[_Source] = []
     for label, folder, provenance in zip(_labels(folders), folders, provenances, strict=True):
@@ -52,6 +46,7 @@ def merge_answers(folders: Sequence[Path]) -> Answers:
         own = {part: provenance[part] for part in ("packages", "encoder") if part in provenance}
         merged["sources"][label] = provenance.get("sources", {}) | own
         sources.append(_Source(Answers.read(folder), names, [*sources]))
+    _warn_of_other_builds(merged["sources"])
 
     def pixels() -> Iterator[pd.DataFrame]:
         return (source.own(batch) for source in sources for batch in source.answers.pixels())
@@ -83,6 +78,22 @@ class _Source:
 
     def _renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(model=rows["model"].replace(self.names))
+
+
+def _warn_of_other_builds(sources: dict[str, Any]) -> None:
+    def recorded(part: str, source: dict[str, Any]) -> Iterator[Any]:
+        """Results that were themselves merged hold their own sources."""
+        for key, value in source.items():
+            if isinstance(value, dict):
+                yield from recorded(part, value)
+            elif key == part:
+                yield value
+
+    if len(set(recorded("encoder", sources))) > 1:
+        warn("these results come from different encoder builds, so their transcodes may differ")
+    if len(releases := sorted(set(recorded("osnbench", sources)))) > 1:
+        which = " and ".join(releases)
+        warn(f"these results come from osnbench {which}, whose face crops may differ")
 
 
 def _refuse_disagreement(folders: Sequence[Path], provenances: Sequence[dict[str, Any]]) -> None:

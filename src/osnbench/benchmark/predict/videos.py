@@ -12,7 +12,7 @@ import pyarrow as pa
 from osnbench.core.files import content_key
 from osnbench.core.store import Store
 from osnbench.core.tables import Row, batched, iter_records
-from osnbench.datasets.planning import Plan, PlannedVideo
+from osnbench.datasets.planning import Plan, PlannedVideo, result_id
 from osnbench.transforms.channels import transcode_path
 
 Identity = tuple[str, str, str]  # dataset, video_id, channel
@@ -43,7 +43,8 @@ class ChannelVideos:
         for batch in batched(self._tests):
             extracted = self._extracted(batch)
             for video in batch:
-                sha256, own = video.row["sha256"] or "", video.row | {"video_id": _id_of(video)}
+                own = video.row | {"video_id": result_id(video.row)}
+                sha256 = own["sha256"] or ""
                 yield ChannelVideo(own, Path(own["path"]), sha256, extracted[_identity(own)])
                 for channel in video.channels:
                     row = own | {"channel": channel.name}
@@ -53,14 +54,10 @@ class ChannelVideos:
     def _extracted(self, videos: list[PlannedVideo]) -> _Extracted:
         extracted: _Extracted = defaultdict(dict)
         if self._rows_of:
-            places = np.concatenate([self._rows_of[_id_of(video)] for video in videos])
+            places = np.concatenate([self._rows_of[result_id(video.row)] for video in videos])
             for row in iter_records(self._extractions.take(places)):
                 extracted[_identity(row)][row["protocol"]] = row
         return extracted
-
-
-def _id_of(video: PlannedVideo) -> str:
-    return video.row["copy_of"] or video.row["video_id"]
 
 
 def _identity(row: Row) -> Identity:

@@ -5,7 +5,7 @@ from typing import Any
 
 from osnbench.core.files import content_key
 from osnbench.datasets.extraction.settings import FaceSettings
-from osnbench.datasets.planning import PlannedVideo
+from osnbench.datasets.planning import PlannedVideo, result_id
 from osnbench.media.encode import encoder_build
 from osnbench.media.probe import VERSION as DECODING_VERSION
 from osnbench.transforms.channels import Channel
@@ -39,7 +39,7 @@ def views_of(video: PlannedVideo, method: str) -> list[View]:
         for protocol in video.protocols:
             identity = {
                 "dataset": row["dataset"],
-                "video_id": row["copy_of"] or row["video_id"],
+                "video_id": result_id(row),
                 "channel": channel.name if channel else row["channel"],
                 "protocol": protocol,
             }

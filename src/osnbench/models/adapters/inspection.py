@@ -5,6 +5,7 @@ none of them changes, the stored notes stand, so planning stays quick and free o
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,10 +48,20 @@ def _files(listed: list[str], seen: list[str]) -> list[Path]:
     """All that lies under the listed paths, but of a folder that was only seen, its weights."""
     paths = {Path(path) for path in listed + seen}
     for folder in filter(Path.is_dir, map(Path, listed)):
-        paths.update(folder.rglob("*"))
+        paths.update(_under(folder, frozenset()))
     for folder in filter(Path.is_dir, map(Path, seen)):
         paths.update(file for file in folder.glob("*") if file.suffix in WEIGHT_SUFFIXES)
     return sorted(filter(Path.is_file, paths), key=lambda file: (file.name, file))
+
+
+def _under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Through links too, unless they lead back up. What tools keep for themselves is left out."""
+    if (target := folder.resolve()) not in above:
+        for path in folder.iterdir():
+            if not path.is_dir():
+                yield path
+            elif not path.name.startswith((".", "__pycache__")):
+                yield from _under(path, above | {target})
 
 
 def _stamps(files: list[Path]) -> dict[str, list[int]]:
@@ -81,6 +92,9 @@ def _take_notes(source: Source, root: Path) -> dict[str, Any]:
     for name in source.files:  # only now, since loading may download them
         if not locate(root, name).exists():
             raise OsnbenchError(f"there is no file {locate(root, name)}")
+    # A folder that holds the workspace changes with every run, so it counts only as seen.
+    seen += [path for path in listed if root.resolve().is_relative_to(path.resolve())]
+    listed = [path for path in listed if not root.resolve().is_relative_to(path.resolve())]
     paths = {"listed": list(map(str, listed)), "seen": list(map(str, seen))}
     files = _files(**paths)
     return {

@@ -15,9 +15,9 @@ from osnbench.benchmark.predict.videos import ChannelVideos
 from osnbench.core.errors import OsnbenchError
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
-from osnbench.datasets.planning import PLAN_COLUMNS
+from osnbench.datasets.planning import PLAN_COLUMNS, restore_transcodes
 from osnbench.models.adapters.source import locate
-from osnbench.pipeline.plan import demand, plan_videos, restore_transcodes, workspace_models
+from osnbench.pipeline.plan import demand, plan_videos, workspace_models
 from osnbench.pipeline.workspace import Workspace
 
 
@@ -59,7 +59,7 @@ def run(workspace: Workspace) -> None:
         else:
             predictors.append(outside_predictor(model, root))
     if any(predictor.spec.reads_file for predictor in predictors):
-        restore_transcodes(workspace, planned, workspace.jobs)
+        restore_transcodes(planned, workspace.store, workspace.jobs)
     described |= {predictor.name: predictor.provenance for predictor in predictors}
     provenance = describe_run(
         described,

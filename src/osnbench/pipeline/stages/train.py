@@ -8,10 +8,11 @@ import pandas as pd
 from osnbench.core.files import sha256_of, write_json, write_text
 from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.planning import restore_transcodes
 from osnbench.models.training.corpus import Corpus
 from osnbench.models.training.job import VERSION, TrainingJob
 from osnbench.models.training.saved import CARD, WEIGHTS
-from osnbench.pipeline.plan import plan_videos, restore_transcodes, workspace_models
+from osnbench.pipeline.plan import plan_videos, workspace_models
 from osnbench.pipeline.workspace import Workspace
 from osnbench.transforms.channels import load_channels
 
@@ -41,7 +42,7 @@ def run(workspace: Workspace) -> None:
         job.check()
     if any(job.recipe.input.spec.reads_file for job in untrained):
         learnt_from = (video for video in plan_videos(workspace) if video.row["split"] != "test")
-        restore_transcodes(workspace, learnt_from, workspace.jobs)
+        restore_transcodes(learnt_from, workspace.store, workspace.jobs)
     workspace.models.mkdir(exist_ok=True)
     cards = {job.name: job.deliver(workspace.models / job.name, workspace.jobs) for job in jobs}
     _remove_dropped_models(workspace, cards)

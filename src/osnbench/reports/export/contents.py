@@ -13,6 +13,7 @@ from osnbench.core.schemas.manifest import MANIFEST
 from osnbench.core.schemas.transcodes import TRANSCODES
 from osnbench.core.tables import Row, records
 from osnbench.datasets.clips import FaceTables
+from osnbench.datasets.planning import result_id
 from osnbench.reports.export.privacy import without_paths
 
 _CHECKED = ["clip", "track", "frame", "crop_box", "is_forged", "image", "mask"]
@@ -53,7 +54,7 @@ class Contents:
 
     def _in_each_channel(self, video: Row, transcodes: list[Row]) -> Iterator[Row]:
         video |= {
-            "video_id": video["copy_of"] or video["video_id"],
+            "video_id": result_id(video),
             "source_sha256": video["sha256"],
         }
         yield dict(video)
