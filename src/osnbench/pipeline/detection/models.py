@@ -20,7 +20,7 @@ from osnbench.models.adapters.checked import CheckedDetector
 from osnbench.models.entries import ModelEntry, ResolvedModel, resolve_models
 from osnbench.models.recipe import recipe_names
 from osnbench.models.training.saved import CARD, WEIGHTS, read_card
-from osnbench.pipeline.detection.results import ModelCard
+from osnbench.pipeline.detection.results import ModelCard, written
 from osnbench.pipeline.workspace import Workspace
 
 DEMO_MODEL = (
@@ -63,7 +63,7 @@ class Model:
             protocol=predictor.shown_protocol,
             weights=known["weights"] and str(known["weights"]),
             training=training,
-            summary=f"{training}. {looks} and says fake above {threshold:.3f}{untuned}."
+            summary=f"{training}. {looks} and says fake above {written(threshold)}{untuned}."
             + f" {DEMO_MODEL}" * self.is_demo,
         )
 

@@ -1,5 +1,6 @@
 """What is found in one video. `detect --json` prints this, and the REST API returns it."""
 
+import math
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -66,3 +67,9 @@ class Detection(BaseModel):
     models: list[ModelCard] = []
     answers: list[Answer] = Field(default=[], description="One for each model and channel.")
     overlays: list[Overlay] = []
+
+
+def written(probability: float) -> str:
+    """With more digits near 1, where a confident model's scores and threshold all lie."""
+    nines = int(-math.log10(1 - probability)) if probability < 1 else 0
+    return f"{probability:.{min(max(nines + 2, 3), 9)}f}"

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from osnbench.core.errors import OK
 from osnbench.core.schemas.manifest import ORIGINAL
-from osnbench.pipeline.detection.results import Answer, Detection
+from osnbench.pipeline.detection.results import Answer, Detection, written
 from osnbench.reports.notices import printable
 
 _COLUMNS = ("model", "channel", "score", "verdict", "track", "score", "where")
@@ -49,12 +49,12 @@ def _table(answers: Sequence[Answer]) -> Table:
 
 
 def _rows(answer: Answer, changed: bool) -> Iterator[list[str]]:
-    score = "" if answer.score is None else f"{answer.score:.3f}"
+    score = "" if answer.score is None else written(answer.score)
     cells = [answer.model, answer.channel, score, (answer.verdict or answer.status) + "*" * changed]
     if not answer.tracks:
         yield cells
     for track in answer.tracks:
         x0, y0, x1, y1 = track.box
         where = f"{(x0 + x1) // 2},{(y0 + y1) // 2} at {track.time_s:.1f} s"
-        yield [*cells, str(track.track), f"{track.score:.3f}", where]
+        yield [*cells, str(track.track), written(track.score), where]
         cells = [""] * len(cells)

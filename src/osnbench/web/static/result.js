@@ -45,7 +45,7 @@ function channelRow(answer, model) {
   const outcome = answer.verdict
     ? [
         gauge(answer.score, model.threshold),
-        element("b", { className: "score" }, answer.score.toFixed(3)),
+        element("b", { className: "score" }, written(answer.score)),
         element("span", { className: "verdict" }, verdict),
       ]
     : [element("span", { className: "status" }, answer.status)];
@@ -58,7 +58,7 @@ function channelRow(answer, model) {
 }
 
 function gauge(score, threshold) {
-  const node = element("span", { className: "gauge", title: `Threshold ${threshold.toFixed(3)}` });
+  const node = element("span", { className: "gauge", title: `Threshold ${written(threshold)}` });
   node.style.setProperty("--score", `${100 * score}%`);
   node.style.setProperty("--threshold", `${100 * threshold}%`);
   return node;
@@ -75,7 +75,7 @@ function trackFigure(track) {
     },
     element("img", { src: track.image, alt: `The face of ${name} ${seen}` }),
     track.mask && element("img", { src: track.mask, alt: "Its predicted mask, in yellow" }),
-    element("figcaption", {}, name, element("b", {}, track.score.toFixed(3))),
+    element("figcaption", {}, name, element("b", {}, written(track.score))),
   );
 }
 
@@ -88,4 +88,10 @@ function overlayOf(overlay, url, fileName) {
     element("video", { src: `${url}#t=0.001`, controls: true, loop: true, playsInline: true }),
     element("figcaption", { className: "fine" }, key, element("a", { href: url, download: fileName }, "Save the video")),
   );
+}
+
+// With more digits near 1, where a confident model's scores and threshold all lie.
+function written(probability) {
+  const nines = probability < 1 ? Math.floor(-Math.log10(1 - probability)) : 0;
+  return probability.toFixed(Math.min(Math.max(nines + 2, 3), 9));
 }
