@@ -3,14 +3,12 @@
 python speed/extraction.py VIDEO... [--protocol NAME...] [--channels] [--masks file|derived|none]
 
 Each video is taken for a fake and gets a mask video that covers its faces. For `derived`, the video
-is the source of a copy with tinted faces instead. osnbench's time for a video is the difference
-between a run on one copy and a run on several, divided by the further copies.
+is the source of a copy with tinted faces instead.
 """
 
 import argparse
-import subprocess
-import sys
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +17,7 @@ import cv2
 import deepfakebench
 import numpy as np
 from clock import cpu_seconds
+from interfaces import copy_as_fakes, each_and_start, osnbench, run_workspace
 from transcode import CHANNELS, run_ffmpeg
 
 from osnbench.core.schemas.faces import EXTRACTIONS
@@ -29,24 +28,13 @@ from osnbench.transforms.faces.finder import shared_finder
 from osnbench.transforms.faces.tracking import track_frames
 
 
-def osnbench(*arguments: object, cwd: Path | None = None) -> None:
-    command = [sys.executable, "-m", "osnbench", *map(str, arguments)]
-    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
-
-
-def through_command(dataset: Path, out: Path, protocol: str, channels: list[str]) -> Path:
+def through_command(dataset: Path, out: Path, protocol: str, channels: list[str]) -> None:
     options = [f"--channel={name}" for name in channels]
-    osnbench("faces", dataset, "--out", out, "--protocol", protocol, "--jobs", 1, *options)
-    return out
+    osnbench("faces", dataset, "--out", out / "data", "--protocol", protocol, "--jobs", 1, *options)
 
 
-def through_dvc(dataset: Path, out: Path, protocol: str, channels: list[str]) -> Path:
-    osnbench("init", out)
-    (out / "params.yaml").write_text(
-        f"datasets: {{clips: {{root: {dataset}}}}}\nprotocol: {protocol}\nchannels: {channels}\n"
-    )
-    osnbench("run", "--until", "motion", "--jobs", 1, cwd=out)
-    return out / "data"
+def through_dvc(dataset: Path, out: Path, protocol: str, channels: list[str]) -> None:
+    run_workspace(dataset, out, "motion", protocol=protocol, channels=channels)
 
 
 def mark_faces(video: Path, out: Path, tint: bool) -> Path:
@@ -58,22 +46,6 @@ def mark_faces(video: Path, out: Path, tint: bool) -> Path:
                 cv2.fillConvexPoly(mask, cv2.convexHull(face.landmarks.astype(np.int32)), 255)
             writer.write(cv2.add(picture, (24, 0, 0), picture, mask) if tint else mask)
     return out
-
-
-def write_dataset(
-    folder: Path, copies: int, fake: Path, mask: Path | None, source: Path | None
-) -> Path:
-    folder.mkdir()
-    rows = ["path,label,split,mask,source_video"]
-    if source:
-        rows.append(f"{source},real,test,,")
-    for number in range(copies):
-        # An empty box at the end gives each copy its own hash, so that none shares work.
-        content = fake.read_bytes() + b"\0\0\0\x0cfree" + number.to_bytes(4)
-        (folder / f"{number}.mp4").write_bytes(content)
-        rows.append(f"{number}.mp4,fake,test,{mask or ''},{source or ''}")
-    (folder / "videos.csv").write_text("\n".join(rows))
-    return folder
 
 
 def bare_decode(video: Path) -> None:
@@ -102,23 +74,23 @@ def measure(video: Path, scratch: Path, given: argparse.Namespace) -> None:
         f"{video.name} ({info.width}x{info.height}, {info.n_frames} frames): baseline "
         f"{theirs:.1f} s, faces in {sum(found)} frames; a bare decode {decode:.2f} s"
     )
-    counts = 1, 1 + given.copies
-    datasets = [write_dataset(scratch / f"{n}", n, fake, mask, source) for n in counts]
-    for protocol in given.protocol:
-        for interface in (through_command, through_dvc):
-            seconds, outs = [], []
-            for dataset in datasets:
-                out = scratch / f"{dataset.name}-{protocol}-{interface.__name__}"
-                run = partial(interface, dataset, out, protocol, channels)
-                seconds.append(cpu_seconds(lambda run=run, outs=outs: outs.append(run())))
-            ours = (seconds[1] - seconds[0]) / given.copies
-            table = EXTRACTIONS.read(outs[0] / "extractions.parquet").query("label == 'fake'")
-            print(
-                f"  {protocol} {interface.__name__}: {ours:.2f} s a video, {theirs / ours:.1f}x "
-                f"less, {ours / decode:.2f}x a decode; {seconds[0] - ours:.1f} s to start; faces "
-                f"in {table['n_frames_with_face'].sum()} frames; masks {set(table['mask_kind'])}",
-                flush=True,
-            )
+    for copies in (1, 1 + given.copies):
+        copy_as_fakes(scratch / str(copies), copies, fake, mask, source)
+    for protocol, interface in product(given.protocol, (through_command, through_dvc)):
+        name = f"{protocol} {interface.__name__}"
+
+        def run(copies: int, name=name, protocol=protocol, interface=interface) -> None:
+            interface(scratch / str(copies), scratch / name / str(copies), protocol, channels)
+
+        ours, start = each_and_start(run, given.copies)
+        table = EXTRACTIONS.read(scratch / name / "1/data/extractions.parquet")
+        table = table[table["label"] == "fake"]
+        print(
+            f"  {name}: {ours:.2f} s a video, {theirs / ours:.1f}x less, {ours / decode:.2f}x a "
+            f"decode; {start:.1f} s to start; faces in {table['n_frames_with_face'].sum()} "
+            f"frames; masks {set(table['mask_kind'])}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

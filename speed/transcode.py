@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from clock import cpu_seconds
+from interfaces import copy_as_fakes, each_and_start, osnbench, run_workspace
 
 from osnbench.media.decode import read_frames
 from osnbench.media.encode import Mp4Output
@@ -20,10 +21,10 @@ from osnbench.media.picture import Converter
 from osnbench.media.probe import probe
 from osnbench.transforms.channels import load_channels
 from osnbench.transforms.channels.encoding import Upload, ffmpeg_arguments
-from osnbench.transforms.channels.quality import face_quality
 from osnbench.transforms.channels.transcode import transcode
 
 CHANNELS = load_channels(["facebook", "whatsapp", "tiktok", "wechat"])
+FURTHER_COPIES = 2
 
 
 @contextmanager
@@ -56,15 +57,29 @@ def measure(video: Path, folder: Path) -> str:
         ours = cpu_seconds(lambda: transcode(video, CHANNELS, paths))
     baseline = cpu_seconds(lambda: run_ffmpeg(video, folder))
     floor = cpu_seconds(lambda: sum(1 for _ in read_frames(video))) + sum(encodes)
-    outputs = {channel: paths[channel.key] for channel in CHANNELS}
-    face_quality(video, outputs)  # loads the models
-    quality = cpu_seconds(lambda: face_quality(video, outputs))
+    scaled = floor + sum(scalings)
+    names = [channel.name for channel in CHANNELS]
+    datasets = {n: copy_as_fakes(folder / str(n), n, video) for n in (1, 1 + FURTHER_COPIES)}
+
+    def through_command(copies: int) -> None:
+        options = ["--out", folder / f"out{copies}", "--jobs", 1, "--no-face-quality"]
+        channels = [f"--channel={name}" for name in names]
+        osnbench("transcode", *datasets[copies].glob("*.mp4"), *channels, *options)
+
+    def through_dvc(copies: int) -> None:
+        run_workspace(datasets[copies], folder / f"dvc{copies}", "transcode", channels=names)
+
+    command, dvc = (
+        each_and_start(run, FURTHER_COPIES)[0] for run in (through_command, through_dvc)
+    )
     info = probe(video)
     return (
         f"{video.name} ({info.width}x{info.height}, {info.duration_s:.0f} s): "
-        f"ffmpeg {baseline:.1f} s, osnbench {ours:.1f} s, {baseline / ours:.2f}x faster; "
-        f"{ours / floor - 1:.0%} over one decode plus the encoders ({floor:.1f} s); "
-        f"scaling takes {sum(scalings):.1f} s; face quality adds {quality:.1f} s"
+        f"ffmpeg {baseline:.1f} s, osnbench {ours:.1f} s, {baseline / ours:.2f}x faster\n"
+        f"  {ours / floor - 1:.0%} over one decode plus the encoders ({floor:.1f} s), and "
+        f"{ours / scaled - 1:.0%} over those and scaling ({scaled:.1f} s)\n"
+        f"  through the command {command:.1f} s, {baseline / command:.2f}x; "
+        f"through DVC, with indexing and face quality, {dvc:.1f} s, {baseline / dvc:.2f}x"
     )
 
 
