@@ -1,3 +1,4 @@
+import multiprocessing
 import tempfile
 from pathlib import Path
 
@@ -58,6 +59,23 @@ def test_a_truncated_shard_is_computed_again(tmp_path):
 
     assert bring_up_to_date(table, {1, 2, 3}) == {1, 3}
     assert odd.read_bytes() == whole
+
+
+def test_forked_readers_of_one_open_shard_do_not_disturb_each_other(tmp_path):
+    table, entries = sharded(tmp_path), range(2, 80, 2)
+    bring_up_to_date(table, set(entries))
+    shard = Shard(NUMBERS, table.folder / "part0-00000.parquet")
+
+    def read_all():
+        for entry in [*entries] * 20:
+            assert shard.read(content_key(entry))["entry"].to_pylist() == [entry] * entry
+
+    readers = [multiprocessing.get_context("fork").Process(target=read_all) for _ in range(3)]
+    for reader in readers:
+        reader.start()
+    for reader in readers:
+        reader.join()
+    assert [reader.exitcode for reader in readers] == [0, 0, 0]
 
 
 def test_one_more_entry_moves_no_other():

@@ -45,9 +45,9 @@ class Shard:
 
     def __init__(self, table_format: TableFormat, path: Path) -> None:
         self._path = path
-        # Mapped, so that forked loaders do not share a file position.
+        # Not mapped, which would count every crop ever read towards the process's memory.
         self._file, provenance = table_format.open(
-            path, memory_map=True, pre_buffer=False, page_checksum_verification=True
+            path, pre_buffer=False, page_checksum_verification=True
         )
         self.keys: list[str] = provenance.get("keys", [])
 
