@@ -17,13 +17,13 @@ FRAMES = 32
 _ONE_THREAD = [cv2.CAP_PROP_N_THREADS, 1]
 
 
-def extract(video: Path, mask_video: Path | None, out: Path) -> int:
-    """Returns the number of frames with a face."""
+def extract(video: Path, mask_video: Path | None, out: Path) -> None:
+    out.mkdir(exist_ok=True)
     detect = dlib.get_frontal_face_detector()
     capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, _ONE_THREAD)
     masks = mask_video and cv2.VideoCapture(str(mask_video), cv2.CAP_FFMPEG, _ONE_THREAD)
     count = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    wanted, found = set(np.linspace(0, count - 1, FRAMES, dtype=int)), 0
+    wanted = set(np.linspace(0, count - 1, FRAMES, dtype=int))
     for index in range(count):
         is_read, frame = capture.read()
         mask = masks.read()[1] if masks else None
@@ -33,9 +33,7 @@ def extract(video: Path, mask_video: Path | None, out: Path) -> int:
             box = x - half, y - half, x + half, y + half
             cropped = cv2.resize(crop(frame, box), (256, 256))
             if detect(cropped[..., ::-1].copy(), 1):
-                found += 1
-                cv2.imwrite(str(out / f"{index}.png"), cropped)
+                cv2.imwrite(str(out / f"{index}-face.png"), cropped)
                 if mask is not None:
                     forged = cv2.resize(crop(mask, box), (256, 256)) > 1
                     cv2.imwrite(str(out / f"{index}-mask.png"), forged * np.uint8(255))
-    return found

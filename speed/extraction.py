@@ -7,6 +7,7 @@ is the source of a copy with tinted faces instead.
 """
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,7 +17,7 @@ import av
 import cv2
 import deepfakebench
 import numpy as np
-from clock import cpu_seconds
+from clock import repeated_alongside
 from interfaces import copy_as_fakes, each_and_start, osnbench, run_workspace
 from transcode import CHANNELS, run_ffmpeg
 
@@ -60,35 +61,36 @@ def measure(video: Path, scratch: Path, given: argparse.Namespace) -> None:
     fake = mark_faces(video, scratch / "fake.mp4", tint=True) if source else video
     mask = mark_faces(video, scratch / "mask.mp4", tint=False) if given.masks == "file" else None
     channels = [channel.name for channel in CHANNELS] if given.channels else []
-    found = []
+    (pictures := scratch / "baseline").mkdir()
 
     def baseline() -> None:
         if channels:
             run_ffmpeg(fake, scratch)
-        for path in (fake, *(scratch / f"{name}.mp4" for name in channels)):
-            found.append(deepfakebench.extract(path, mask, scratch))
+        for name, path in {"": fake, **{n: scratch / f"{n}.mp4" for n in channels}}.items():
+            deepfakebench.extract(path, mask, pictures / name)
 
-    theirs, decode = cpu_seconds(baseline), cpu_seconds(partial(bare_decode, fake))
-    info = probe(fake)
-    print(
-        f"{video.name} ({info.width}x{info.height}, {info.n_frames} frames): baseline "
-        f"{theirs:.1f} s, faces in {sum(found)} frames; a bare decode {decode:.2f} s"
-    )
+    def run(interface: Callable, protocol: str, copies: int) -> None:
+        out = scratch / interface.__name__ / protocol / str(copies)
+        interface(scratch / str(copies), out, protocol, channels)
+
     for copies in (1, 1 + given.copies):
         copy_as_fakes(scratch / str(copies), copies, fake, mask, source)
-    for protocol, interface in product(given.protocol, (through_command, through_dvc)):
-        name = f"{protocol} {interface.__name__}"
-
-        def run(copies: int, name=name, protocol=protocol, interface=interface) -> None:
-            interface(scratch / str(copies), scratch / name / str(copies), protocol, channels)
-
-        ours, start = each_and_start(run, given.copies)
-        table = EXTRACTIONS.read(scratch / name / "1/data/extractions.parquet")
+    cases = list(product((through_command, through_dvc), given.protocol))
+    with repeated_alongside(baseline, partial(bare_decode, fake)) as means:
+        costs = [each_and_start(partial(run, *case), given.copies) for case in cases]
+    (theirs, decode), info = means, probe(fake)
+    print(
+        f"{video.name} ({info.width}x{info.height}, {info.n_frames} frames): baseline {theirs:.1f} "
+        f"s, faces in {len(list(pictures.rglob('*-face.png')))} frames; a decode {decode:.2f} s"
+    )
+    for (interface, protocol), (ours, start) in zip(cases, costs, strict=True):
+        name = interface.__name__
+        table = EXTRACTIONS.read(scratch / name / protocol / "1/data/extractions.parquet")
         table = table[table["label"] == "fake"]
         print(
-            f"  {name}: {ours:.2f} s a video, {theirs / ours:.1f}x less, {ours / decode:.2f}x a "
-            f"decode; {start:.1f} s to start; faces in {table['n_frames_with_face'].sum()} "
-            f"frames; masks {set(table['mask_kind'])}",
+            f"  {protocol} {name}: {ours:.2f} s a video, {theirs / ours:.1f}x less, "
+            f"{ours / decode:.2f}x a decode; {start:.1f} s to start; faces in "
+            f"{table['n_frames_with_face'].sum()} frames; masks {set(table['mask_kind'])}",
             flush=True,
         )
 
@@ -99,7 +101,7 @@ if __name__ == "__main__":
     parser.add_argument("--protocol", nargs="+", default=["clips4x8", "frames32"])
     parser.add_argument("--channels", action="store_true", help="also the four platforms")
     parser.add_argument("--masks", choices=["file", "derived", "none"], default="file")
-    parser.add_argument("--copies", type=int, default=6, help="further copies of each video")
+    parser.add_argument("--copies", type=int, default=20, help="further copies of each video")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     for path in arguments.videos:

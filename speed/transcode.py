@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from clock import cpu_seconds
+from clock import cpu_seconds, repeated_alongside
 from interfaces import copy_as_fakes, each_and_start, osnbench, run_workspace
 
 from osnbench.media.decode import read_frames
@@ -24,7 +24,7 @@ from osnbench.transforms.channels.encoding import Upload, ffmpeg_arguments
 from osnbench.transforms.channels.transcode import transcode
 
 CHANNELS = load_channels(["facebook", "whatsapp", "tiktok", "wechat"])
-FURTHER_COPIES = 2
+FURTHER_COPIES = 3
 
 
 @contextmanager
@@ -47,17 +47,12 @@ def run_ffmpeg(video: Path, folder: Path) -> None:
     for channel in CHANNELS:
         command = ffmpeg_arguments(channel.steps[0], upload, video, folder / f"{channel.name}.mp4")
         # One thread is ffmpeg's cheapest way, and what one would use with every core busy.
-        single = [command[0], "-nostdin", "-filter_threads", "1", "-threads", "1", *command[1:]]
+        single = [command[0], "-y", "-filter_threads", "1", "-threads", "1", *command[1:]]
         subprocess.run(single, check=True, capture_output=True)
 
 
 def measure(video: Path, folder: Path) -> str:
     paths = {channel.key: folder / f"{channel.key}.mp4" for channel in CHANNELS}
-    with timed(Mp4Output, "_encode") as encodes, timed(Converter, "yuv") as scalings:
-        ours = cpu_seconds(lambda: transcode(video, CHANNELS, paths))
-    baseline = cpu_seconds(lambda: run_ffmpeg(video, folder))
-    floor = cpu_seconds(lambda: sum(1 for _ in read_frames(video))) + sum(encodes)
-    scaled = floor + sum(scalings)
     names = [channel.name for channel in CHANNELS]
     datasets = {n: copy_as_fakes(folder / str(n), n, video) for n in (1, 1 + FURTHER_COPIES)}
 
@@ -69,9 +64,13 @@ def measure(video: Path, folder: Path) -> str:
     def through_dvc(copies: int) -> None:
         run_workspace(datasets[copies], folder / f"dvc{copies}", "transcode", channels=names)
 
-    command, dvc = (
-        each_and_start(run, FURTHER_COPIES)[0] for run in (through_command, through_dvc)
-    )
+    with repeated_alongside(lambda: run_ffmpeg(video, folder)) as means:
+        with timed(Mp4Output, "_encode") as encodes, timed(Converter, "yuv") as scalings:
+            ours = cpu_seconds(lambda: transcode(video, CHANNELS, paths))
+        floor = cpu_seconds(lambda: sum(1 for _ in read_frames(video))) + sum(encodes)
+        command, _ = each_and_start(through_command, FURTHER_COPIES)
+        dvc, _ = each_and_start(through_dvc, FURTHER_COPIES)
+    (baseline,), scaled = means, floor + sum(scalings)
     info = probe(video)
     return (
         f"{video.name} ({info.width}x{info.height}, {info.duration_s:.0f} s): "
