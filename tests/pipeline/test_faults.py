@@ -161,22 +161,19 @@ def test_a_second_run_waits_for_the_first(root, undisturbed):
     assert_same_tables(root, undisturbed)
 
 
-@pytest.mark.parametrize(
-    "command", [["stage", "predict"], ["test-videos", "--out", "out"], ["export", "--out", "out"]]
-)
-def test_deleted_transcodes_are_made_again_for_whatever_reads_them(root, command):
+def test_deleted_transcodes_are_made_again_for_whatever_reads_them(root):
     (root / "size.py").write_text(FILE_READER)
     shared = {"licence": "CC0-1.0", "shareable": True}
     datasets = {name: entry | shared for name, entry in TINY_DATASETS.items()}
     change_params(root, models={"size": {"detector": "size:Size"}}, datasets=datasets)
     shutil.rmtree(root / "results")
     osnbench("run", "--until", "motion", cwd=root)
-    shutil.rmtree(root / ".osnbench/store/transcodes")
 
-    done = osnbench(*command, cwd=root)
-
-    assert work_done(done)["Transcoding"] == TEST_VIDEOS
-    assert "Warning" not in done.stderr
+    for command in ("export --out export", "test-videos --out videos", "stage predict"):
+        shutil.rmtree(root / ".osnbench/store/transcodes")
+        done = osnbench(*command.split(), cwd=root)
+        assert work_done(done)["Transcoding"] == TEST_VIDEOS, command
+        assert "Warning" not in done.stderr
 
 
 def test_a_mask_out_of_reach_stops_the_run_and_is_not_stored_as_unknown(root, undisturbed):

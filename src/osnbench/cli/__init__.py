@@ -1,5 +1,7 @@
 """The `osnbench` command. Each module here adds thin commands over the library."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -13,6 +15,8 @@ from osnbench.core.errors import OsnbenchError
 def main() -> None:
     # Arrow's own allocator keeps several times the size of each table that it has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # The last collection, of everything imported, would be a quarter of a short command's time.
+    atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     # Help lists commands in this order, and a new user starts with these.

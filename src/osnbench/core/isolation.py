@@ -4,7 +4,9 @@ So a crash or hang costs one task, no two tasks share a decoder or model at once
 an earlier run loaded can linger on a long-lived worker.
 """
 
+import atexit
 import faulthandler
+import gc
 import multiprocessing
 import os
 import threading
@@ -48,7 +50,7 @@ def run_isolated(
             # Dask starts its workers as daemons, which may have no children.
             multiprocessing.current_process().daemon = False
             _children[slot] = loky.ProcessPoolExecutor(
-                1, timeout=idle_s, env=_ENVIRONMENT, initializer=_exit_with, initargs=(os.getpid(),)
+                1, timeout=idle_s, env=_ENVIRONMENT, initializer=_set_up, initargs=(os.getpid(),)
             )
         started = time.monotonic()
         try:
@@ -77,10 +79,11 @@ def _attempt(work: Callable[[Any], Any], task: Any, timeout_s: float) -> Any:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _exit_with(parent_pid: int) -> None:
-    def watch() -> None:
+def _set_up(parent_pid: int) -> None:
+    def exit_with_parent() -> None:
         while os.getppid() == parent_pid:
             time.sleep(0.5)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    atexit.register(gc.freeze)  # spares the last collection, of everything imported
