@@ -134,25 +134,24 @@ def test_any_change_under_a_listed_folder_changes_the_key(tmp_path, attribute, e
     assert len(keys) == 3
 
 
+def keys_as_a_file_changes(root, listed, path, texts):
+    (root / "mine.py").write_text("def detector():\n    return print")
+    keys = set()
+    for text in texts:
+        path.write_text(text)
+        keys.add(resolved(root, detector="mine:detector", files=[listed]).source_key)
+    return keys
+
+
 def test_a_listed_folder_is_followed_through_links_but_not_round_in_circles(tmp_path):
-    (tmp_path / "mine.py").write_text("def detector():\n    return print")
     (listed := tmp_path / "listed").mkdir(), (run := tmp_path / "run").mkdir()
     (listed / "best").symlink_to(run), (run / "back").symlink_to(listed)
-    keys = set()
-    for text in "121":
-        (run / "notes").write_text(text)
-        keys.add(resolved(tmp_path, detector="mine:detector", files=["listed"]).source_key)
-    assert len(keys) == 2
+    assert len(keys_as_a_file_changes(tmp_path, "listed", run / "notes", "121")) == 2
 
 
 def test_listing_the_workspace_itself_leaves_its_outputs_out_of_the_key(tmp_path):
-    (tmp_path / "mine.py").write_text("def detector():\n    return print")
     (tmp_path / "results").mkdir()
-    keys = set()
-    for text in "12":
-        (tmp_path / "results/metrics.json").write_text(text)
-        keys.add(resolved(tmp_path, detector="mine:detector", files=["."]).source_key)
-    assert len(keys) == 1
+    assert len(keys_as_a_file_changes(tmp_path, ".", tmp_path / "results/metrics.json", "12")) == 1
 
 
 def test_the_settings_in_a_classifiers_folder_are_part_of_its_key(tmp_path):

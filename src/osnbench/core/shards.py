@@ -82,18 +82,15 @@ class ShardedTable:
         for key in sorted(shard_of):
             wanted[shard_of[key]].append(key)
         self.folder.mkdir(parents=True, exist_ok=True)
-        current = set()
         for path, held in self._packed():
             if held == wanted.get(path.name):
-                current.add(path.name)
+                self._remove_loose(wanted.pop(path.name))  # left by a kill
             else:
                 self._unpack(path, held)
 
         def gather(name: str) -> str:
-            if name not in current:
-                keys = wanted[name]
-                entries = (Shard(self.format, self._loose_path(key)).read(key) for key in keys)
-                self._write(self.folder / name, keys, entries)
+            entries = (Shard(self.format, self._loose_path(key)).read(key) for key in wanted[name])
+            self._write(self.folder / name, wanted[name], entries)
             return name
 
         threads = min(jobs or loky.cpu_count(), _MAX_WRITERS)
@@ -101,10 +98,12 @@ class ShardedTable:
             # Few at a time, so that few entries lie on disk twice.
             for names in batched(wanted, threads):
                 for name in writers.map(gather, names):
-                    if name not in current:
-                        intact.put(name, _state(self.folder / name))
-                    for key in wanted[name]:
-                        self._loose_path(key).unlink(missing_ok=True)
+                    intact.put(name, _state(self.folder / name))
+                    self._remove_loose(wanted[name])
+
+    def _remove_loose(self, keys: list[str]) -> None:
+        for key in keys:
+            self._loose_path(key).unlink(missing_ok=True)
 
     def _unpack(self, path: Path, keys: list[str]) -> None:
         if keys:
